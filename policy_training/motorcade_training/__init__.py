@@ -1,0 +1,1 @@
+"""Tasks, networks and learners. Only learning and export need torch."""

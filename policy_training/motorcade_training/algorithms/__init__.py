@@ -1,0 +1,14 @@
+"""Learners, by name."""
+
+from motorcade.config import nearest_hint
+from motorcade.errors import InputError
+from motorcade_training.algorithms.base import Learner
+from motorcade_training.algorithms.dcn import Dcn
+
+ALGORITHMS: dict[str, type[Learner]] = {"dcn": Dcn}
+
+
+def find_algorithm(name: str) -> type[Learner]:
+    if name not in ALGORITHMS:
+        raise InputError(f"unknown algorithm '{name}'{nearest_hint(name, ALGORITHMS)}")
+    return ALGORITHMS[name]

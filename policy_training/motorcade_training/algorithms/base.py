@@ -1,0 +1,46 @@
+"""What the training loop needs from a learner."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from motorcade.arrays import Singles
+from motorcade.config import Count, Settings
+from motorcade.policy import Contract
+from motorcade_training.tasks.base import Step
+
+
+class LearnerSettings(Settings):
+    worlds: Annotated[Count, Field(le=65_536)] = 128
+    """Episodes that run side by side."""
+
+
+class Learner(nn.Module, ABC):
+    """A module, so that its `state_dict` is every network that it has."""
+
+    settings_type: ClassVar[type[LearnerSettings]]
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]]
+    optimisers: dict[str, torch.optim.Optimizer]
+    regroup_interval: int
+
+    @abstractmethod
+    def __init__(
+        self, settings: Any, contract: Contract, hint_size: int, device: torch.device
+    ) -> None:
+        super().__init__()
+
+    @abstractmethod
+    def act(self, step: Step, progress: float) -> Singles:
+        """Remember `step`, and return exploring actions for it. `progress` runs from 0 to 1."""
+
+    @abstractmethod
+    def learn(self, progress: float) -> dict[str, Tensor]:
+        """Update from what is remembered, and return any losses."""
+
+    @abstractmethod
+    def policy(self) -> nn.Module:
+        """The module to evaluate and export: a `PolicyInput` in, actions and groups out."""

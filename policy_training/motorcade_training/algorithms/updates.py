@@ -1,0 +1,49 @@
+"""The steps that off-policy actor-critic learners have in common."""
+
+import copy
+from typing import TypeVar
+
+import torch
+from torch import Tensor, nn
+
+Module = TypeVar("Module", bound=nn.Module)
+
+
+def target_of(network: Module) -> Module:
+    """A copy that no gradient reaches."""
+    return copy.deepcopy(network).requires_grad_(False)
+
+
+@torch.no_grad()
+def soft_update(target: nn.Module, source: nn.Module, tau: float) -> None:
+    torch._foreach_lerp_(list(target.parameters()), list(source.parameters()), tau)
+
+
+def adam(network: nn.Module) -> torch.optim.Optimizer:
+    return torch.optim.Adam(network.parameters(), fused=True)
+
+
+def descend(optimiser: torch.optim.Optimizer, loss: Tensor, rate: float) -> Tensor:
+    """One step on the optimiser's own parameters; no other's gradient is computed."""
+    (group,) = optimiser.param_groups
+    group["lr"] = rate
+    optimiser.zero_grad()
+    loss.backward(inputs=group["params"])
+    optimiser.step()
+    return loss.detach()
+
+
+def annealed(progress: float, final_share: float) -> float:
+    """1 for the first half of a run, then falling in a line to `final_share`."""
+    return 1 - (1 - final_share) * max(2 * progress - 1, 0.0)
+
+
+def smoothed(actions: Tensor, noise: float) -> Tensor:
+    """Target actions with clipped noise, which keeps critics from rewarding sharp peaks."""
+    return (actions + (noise * torch.randn_like(actions)).clamp(-3 * noise, 3 * noise)).clamp(-1, 1)
+
+
+def half_precision(device: torch.device, wanted: bool) -> torch.autocast:
+    """bfloat16 products, on hardware where they are the quicker kind."""
+    quick = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=wanted and quick)

@@ -1,0 +1,185 @@
+"""`motorcade train`, `eval` and `export`."""
+
+import argparse
+import dataclasses
+import importlib.util
+import math
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from motorcade.cli import Commands, Result, add_run_options, say, whole_number
+from motorcade.errors import InputError
+from motorcade.files import choose_run_directory
+
+if TYPE_CHECKING:
+    from motorcade_training.checkpoints import Checkpoint
+    from motorcade_training.experiment import Experiment
+
+_DEFAULT_MINUTES = 10.0
+_TRAINING_PACKAGES = ("torch", "onnx", "onnxscript", "safetensors", "tensorboard")
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add("train", "train a policy, and export it to policy.onnx", train)
+    parser.add_argument("task", nargs="?", help="navigation or parking")
+    parser.add_argument("--algo", help="default: dcn")
+    parser.add_argument("--preset", choices=["tuned", "paper"], help="default: tuned")
+    budget = parser.add_mutually_exclusive_group()
+    budget.add_argument("--minutes", type=_minutes, help=f"default: {_DEFAULT_MINUTES:g}")
+    budget.add_argument("--steps", type=whole_number(1, 10**12), help="steps of one world, in all")
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--resume", type=Path, metavar="DIR", help="go on with a run that stopped")
+    start.add_argument(
+        "--from",
+        dest="parent",
+        metavar="CHECKPOINT",
+        help="start from its networks and settings; `shipped` names the shipped policy's",
+    )
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    threads = min(os.cpu_count() or 1, 2)
+    parser.add_argument(
+        "--threads", type=whole_number(1, 256), default=threads, help="cores to use"
+    )
+    add_run_options(parser, writes=True)
+
+    parser = commands.add("eval", "score a policy alone, on true states", evaluate)
+    parser.add_argument("task", help="navigation or parking")
+    parser.add_argument("--policy", help="an ONNX file, or `random`; default: the shipped policy")
+    parser.add_argument("--episodes", type=whole_number(1, 10**7), default=2000)
+    add_run_options(parser, writes=False)
+
+    parser = commands.add("export", "turn a checkpoint into policy.onnx", export)
+    parser.add_argument("checkpoint", type=Path, help="a checkpoint, or a run directory")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: a new one in runs/")
+
+
+def train(arguments: argparse.Namespace) -> Result:
+    _need_training_packages()
+    from motorcade_training.training import Trainer, find_device
+
+    device = find_device(arguments.device)
+    start: Checkpoint | None
+    if arguments.resume:
+        directory = arguments.resume
+        experiment, start = _resumed(arguments)
+    else:
+        experiment, start = _begun(arguments)
+        directory = choose_run_directory(arguments.out, f"train-{experiment.task}")
+    trainer = Trainer(experiment, directory, start, device, arguments.threads)
+    try:
+        return trainer.run()
+    except KeyboardInterrupt:
+        if directory.exists():
+            say(f"To go on: motorcade train --resume {directory}")
+        raise
+
+
+def evaluate(arguments: argparse.Namespace) -> Result:
+    import numpy as np
+
+    from motorcade.arrays import Integers, Singles
+    from motorcade.config import parse_assignments, validate
+    from motorcade.policy import Policy, PolicyInput, shipped_policy
+    from motorcade_training import evaluation
+    from motorcade_training.tasks import find_task
+
+    task, seed = find_task(arguments.task), arguments.seed or 0
+    settings = validate(task.settings_type, parse_assignments(arguments.set), "--set")
+    contract, random = task.contract(settings), np.random.default_rng(seed)
+
+    def act_at_random(inputs: PolicyInput) -> tuple[Singles, Integers]:
+        actions = random.uniform(-1, 1, (*inputs.present.shape, contract.action_size))
+        return actions.astype(np.float32), inputs.groups
+
+    if arguments.policy == "random":
+        return evaluation.evaluate(task, settings, act_at_random, 1, arguments.episodes, seed)
+    policy = Policy(Path(arguments.policy or shipped_policy(arguments.task)), contract)
+    interval = policy.metadata.regroup_interval
+    return evaluation.evaluate(task, settings, policy, interval, arguments.episodes, seed)
+
+
+def export(arguments: argparse.Namespace) -> Result:
+    _need_training_packages()
+    from motorcade_training import checkpoints
+    from motorcade_training import export as exporter
+
+    checkpoint = checkpoints.load(arguments.checkpoint)
+    directory = choose_run_directory(arguments.out, f"export-{checkpoint.experiment.task}")
+    policy, weights = directory / "policy.onnx", directory / "policy.safetensors"
+    exporter.export(checkpoint, policy)
+    checkpoint.weights_only().save(weights)
+    return {"policy": str(policy), "checkpoint": str(weights)}
+
+
+def _begun(arguments: argparse.Namespace) -> tuple["Experiment", "Checkpoint | None"]:
+    from motorcade.config import merge, parse_assignments
+    from motorcade.policy import shipped_policy
+    from motorcade_training import checkpoints
+    from motorcade_training.experiment import Experiment, Preset, complete_settings, preset_settings
+
+    task, algorithm = arguments.task, arguments.algo or "dcn"
+    preset: Preset = arguments.preset or "tuned"
+    if task is None:
+        raise InputError("name a task, or a run with --resume")
+    settings, command = preset_settings(task, algorithm, preset), arguments.command_line
+    start = None
+    if arguments.parent:
+        shipped = shipped_policy(task).with_suffix(".safetensors")
+        parent = checkpoints.load(
+            shipped if arguments.parent == "shipped" else Path(arguments.parent)
+        )
+        _refuse_changes(arguments, parent.experiment)
+        start = dataclasses.replace(parent.weights_only(), progress=checkpoints.Progress())
+        algorithm, preset = parent.experiment.algorithm, parent.experiment.preset
+        settings, command = parent.experiment.settings, f"{parent.experiment.command} && {command}"
+    experiment = Experiment(
+        task=task,
+        algorithm=algorithm,
+        preset=preset,
+        seed=arguments.seed or 0,
+        minutes=None if arguments.steps else arguments.minutes or _DEFAULT_MINUTES,
+        steps=arguments.steps,
+        settings=complete_settings(
+            task, algorithm, merge(settings, parse_assignments(arguments.set))
+        ),
+        command=command,
+    )
+    return experiment, start
+
+
+def _resumed(arguments: argparse.Namespace) -> tuple["Experiment", "Checkpoint"]:
+    from motorcade_training import checkpoints
+
+    if not arguments.resume.is_dir():
+        raise InputError(f"--resume: {arguments.resume} is not a run directory")
+    start = checkpoints.load(arguments.resume)
+    experiment = start.experiment
+    _refuse_changes(arguments, experiment)
+    if arguments.set or arguments.out or arguments.seed not in (None, experiment.seed):
+        raise InputError("--resume keeps a run's settings, seed and directory; --from starts anew")
+    if arguments.minutes or arguments.steps:
+        command = f"{experiment.command} && {arguments.command_line}"
+        budget = {"minutes": arguments.minutes, "steps": arguments.steps, "command": command}
+        experiment = experiment.model_copy(update=budget)
+    return experiment, start
+
+
+def _refuse_changes(arguments: argparse.Namespace, stored: "Experiment") -> None:
+    asked = {"task": arguments.task, "algorithm": arguments.algo, "preset": arguments.preset}
+    for name, value in asked.items():
+        if value not in (None, getattr(stored, name)):
+            raise InputError(f"the checkpoint's {name} is {getattr(stored, name)}, not {value}")
+
+
+def _minutes(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"must be more than 0, not {text}")
+    return float(text)
+
+
+def _need_training_packages() -> None:
+    if missing := [name for name in _TRAINING_PACKAGES if not importlib.util.find_spec(name)]:
+        raise InputError(
+            f"{missing[0]} is not installed: run `make setup-train`, or install the extra `train`"
+        )

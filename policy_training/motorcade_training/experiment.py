@@ -1,0 +1,59 @@
+"""Everything that defines a training run."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import torch
+
+from motorcade.config import Count, Positive, Settings, merge, validate
+from motorcade.policy import Contract
+from motorcade_training.algorithms import find_algorithm
+from motorcade_training.algorithms.base import Learner
+from motorcade_training.tasks import find_task
+
+Preset = Literal["tuned", "paper"]
+
+
+class Experiment(Settings):
+    task: str
+    algorithm: str
+    preset: Preset
+    seed: int
+    minutes: Positive | None
+    steps: Count | None
+    settings: dict[str, Any]
+    """The task's and the learner's, in full, so that later defaults cannot alter them."""
+    command: str
+
+    def typed_settings(self) -> Any:
+        """One object that serves as both the task's settings and the learner's."""
+        return validate(_settings_type(self.task, self.algorithm), self.settings, "settings")
+
+    def contract(self) -> Contract:
+        return find_task(self.task).contract(self.typed_settings())
+
+    def new_learner(self, device: torch.device) -> Learner:
+        hint_size = find_task(self.task).hint_size
+        return find_algorithm(self.algorithm)(
+            self.typed_settings(), self.contract(), hint_size, device
+        )
+
+    def share_done(self, steps: int, seconds: float) -> float:
+        if self.steps is not None:
+            return min(steps / self.steps, 1.0)
+        assert self.minutes is not None
+        return min(seconds / (60 * self.minutes), 1.0)
+
+
+def preset_settings(task: str, algorithm: str, preset: Preset) -> dict[str, Any]:
+    return merge(find_task(task).presets[preset], find_algorithm(algorithm).presets[preset])
+
+
+def complete_settings(task: str, algorithm: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Check `settings`, and fill in every default."""
+    return validate(_settings_type(task, algorithm), settings, "--set").model_dump(mode="json")
+
+
+def _settings_type(task: str, algorithm: str) -> type[Settings]:
+    bases = (find_task(task).settings_type, find_algorithm(algorithm).settings_type)
+    return type("TrainingSettings", bases, {"__module__": __name__})

@@ -1,0 +1,1 @@
+"""Torch modules. Batches are (worlds, agents, features) throughout."""

@@ -1,0 +1,14 @@
+"""Batched environments, by name."""
+
+from motorcade.config import nearest_hint
+from motorcade.errors import InputError
+from motorcade_training.tasks.base import Task
+from motorcade_training.tasks.cars import Navigation, Parking
+
+TASKS: dict[str, type[Task]] = {"navigation": Navigation, "parking": Parking}
+
+
+def find_task(name: str) -> type[Task]:
+    if name not in TASKS:
+        raise InputError(f"unknown task '{name}'{nearest_hint(name, TASKS)}")
+    return TASKS[name]

@@ -1,0 +1,126 @@
+"""Navigation and parking, batched."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from motorcade.arrays import Integers, Singles
+from motorcade.config import Count, NonNegative, Positive, Share
+from motorcade.driving import observation
+from motorcade.driving.contract import driving_contract
+from motorcade.policy import Contract
+from motorcade.world import goals
+from motorcade.world.arena import empty_arena
+from motorcade.world.task_setup import CarCount, TaskSetup
+from motorcade_training.tasks import car_kernels
+from motorcade_training.tasks.base import Step, Task, empty_step
+from motorcade_training.tasks.potentials import ROUTE_CELL, bay_cost_table
+
+
+class CarSettings(TaskSetup):
+    episode_steps: Annotated[Count, Field(le=10_000)] = 60
+    reward: Literal["paper", "shaped"] = "paper"
+    lidar_share: Share = 0.0
+    """Episodes with noise, delay and lidar-derived obstacles in place of true states."""
+    variety: Share = 0.0
+    """Episodes with a random layout, arena size and number of cars."""
+    most_cars: CarCount = 3
+    """The largest team in those episodes."""
+    contact_penalty: NonNegative = 2.0
+    comfort_gap: Positive = 0.1
+    """Metres of clearance under which the shaped reward falls."""
+    smoothness: NonNegative = 0.003
+    """The shaped reward's price for a squared change of the steering action."""
+
+
+class CarTask(Task):
+    name: ClassVar[goals.Task]
+    settings_type = CarSettings
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "paper": {},
+        "tuned": {"reward": "shaped", "lidar_share": 0.5, "variety": 0.2},
+    }
+    hint_size = car_kernels.HINT_SIZE
+
+    def __init__(self, settings: CarSettings, worlds: int, threads: int = 1) -> None:
+        self._vehicle = settings.vehicle
+        self._rules = car_kernels.Rules(
+            parking=self.name == "parking",
+            free=settings.layout == "free",
+            cars=settings.cars,
+            length=settings.arena.length,
+            width=settings.arena.width,
+            steps=settings.episode_steps,
+            shaped=settings.reward == "shaped",
+            variety=settings.variety,
+            lidar_share=settings.lidar_share,
+            contact_penalty=settings.contact_penalty,
+            comfort_gap=settings.comfort_gap,
+            smoothness=settings.smoothness,
+        )
+        cars = max(settings.cars, settings.most_cars) if settings.variety else settings.cars
+        self.arena = empty_arena(worlds, cars)
+        self._episodes = car_kernels.Episodes(
+            seed=np.zeros(worlds, np.int64),
+            age=np.zeros(worlds, np.int64),
+            steps=np.zeros(worlds, np.int64),
+            delay=np.zeros(worlds, np.int64),
+            unheard=np.zeros(worlds, np.int64),
+            succeeded=np.zeros(worlds, np.int64),
+            last_actions=np.zeros((worlds, cars, 2)),
+            cost=np.zeros((worlds, cars)),
+            tables=self._cost_tables(worlds * cars),
+        )
+        self._pool = ThreadPoolExecutor(threads) if threads > 1 else None
+        self._bounds = np.linspace(0, worlds, 2 * threads + 1).astype(int).tolist()
+
+    @classmethod
+    def contract(cls, settings: CarSettings) -> Contract:
+        return driving_contract(cls.name, settings.vehicle)
+
+    @classmethod
+    def for_scoring(cls, settings: CarSettings) -> CarSettings:
+        kept = [*TaskSetup.model_fields, "episode_steps"]
+        return CarSettings(**{name: getattr(settings, name) for name in kept})
+
+    def reset(self, seeds: Integers) -> Step:
+        self._episodes.seed[:] = seeds
+        self._episodes.age[:] = -1
+        return self.step(np.zeros(self._episodes.last_actions.shape, np.float32))
+
+    def step(self, actions: Singles) -> Step:
+        worlds, cars = self._episodes.cost.shape
+        out = empty_step(worlds, cars, observation.SIZE, self.hint_size)
+
+        def step_range(first: int, last: int) -> None:
+            car_kernels.step_worlds(
+                out, self.arena, self._episodes, self._rules, self._vehicle, actions, first, last
+            )
+
+        if self._pool is None:
+            step_range(0, worlds)
+        else:
+            list(self._pool.map(step_range, self._bounds[:-1], self._bounds[1:]))
+        return out
+
+    def _cost_tables(self, count: int) -> Singles:
+        rules = self._rules
+        if not rules.shaped:
+            return np.zeros((0, 0, 0), np.float32)
+        if rules.parking:
+            return bay_cost_table(self._vehicle.min_turning_radius)
+        length = max(rules.length, car_kernels.VARIED_LENGTHS[1])
+        width = max(rules.width, car_kernels.VARIED_WIDTHS[1])
+        shape = (count, int(length / ROUTE_CELL) + 2, int(width / ROUTE_CELL) + 2)
+        return np.zeros(shape, np.float32)
+
+
+class Navigation(CarTask):
+    name = "navigation"
+
+
+class Parking(CarTask):
+    name = "parking"

@@ -1,0 +1,5 @@
+import sys
+
+from motorcade.cli import main
+
+sys.exit(main())

@@ -1,0 +1,126 @@
+"""Typed, frozen configuration from YAML files and `--set key=value`."""
+
+import copy
+import difflib
+import reprlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from motorcade.errors import InputError
+from motorcade.files import read_limited
+
+MAX_YAML_BYTES = 128 * 1024
+
+
+def _refuse_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("expected a number, not true or false")
+    return value
+
+
+Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_refuse_boolean)]
+Positive = Annotated[Number, Field(gt=0)]
+NonNegative = Annotated[Number, Field(ge=0)]
+Share = Annotated[Number, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(_refuse_boolean)]
+
+
+class Settings(BaseModel):
+    """Base of all configuration: immutable, and strict about unknown keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def nearest_hint(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name."""
+    nearest = difflib.get_close_matches(word, list(known), n=1, cutoff=0.0)
+    return f"; the nearest known one is '{nearest[0]}'" if nearest else ""
+
+
+def validate(model: type[Model], data: object, source: str) -> Model:
+    """Build `model` from plain data, or name the first thing that is wrong with it."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        # A misspelt key also leaves a required one missing; the misspelling is the cause.
+        first = min(error.errors(), key=lambda details: not _is_unknown_key(details))
+        raise InputError(f"{source}: {_describe(model, first)}") from error
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """The mapping that a YAML file holds."""
+    data = _parse_yaml(read_limited(path, MAX_YAML_BYTES), str(path))
+    if not isinstance(data, dict):
+        raise InputError(f"{path}: expected lines of the form 'key: value'")
+    return data
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """Turn `a.b=1` into `{"a": {"b": 1}}`. Values are YAML."""
+    data: dict[str, Any] = {}
+    for assignment in assignments:
+        path, equals, text = assignment.partition("=")
+        if not (path.strip() and equals):
+            raise InputError(f"--set {assignment}: expected key=value")
+        value = _parse_yaml(text, f"--set {path}")
+        for key in reversed(path.strip().split(".")):
+            value = {key: value}
+        data = merge(data, value)
+    return data
+
+
+def merge(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with `overrides` laid over it, section by section."""
+    merged = copy.copy(dict(base))
+    for key, value in overrides.items():
+        both_sections = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
+        merged[key] = merge(merged[key], value) if both_sections else value
+    return merged
+
+
+def _parse_yaml(content: bytes | str, source: str) -> Any:
+    try:
+        return YAML(typ="safe", pure=True).load(content)
+    except MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{source}{line}: {error.problem}") from error
+    except (YAMLError, ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"{source}: not readable as YAML in UTF-8: {error}") from error
+
+
+def _is_unknown_key(details: ErrorDetails) -> bool:
+    return details["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+
+
+def _describe(model: type[BaseModel], details: ErrorDetails) -> str:
+    location = details["loc"]
+    where = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in location)[1:]
+    if _is_unknown_key(details):
+        fields = _fields(model)
+        for key in location[:-1]:
+            fields = _fields(fields[key]) if key in fields else fields
+        return f"unknown key '{where}'{nearest_hint(str(location[-1]), fields)}"
+    if details["type"].startswith("missing"):
+        return f"'{where}' is missing"
+    message = details["msg"].removeprefix("Value error, ")
+    if not isinstance(details["input"], dict | list | tuple):
+        message += f" (got {reprlib.repr(details['input'])})"
+    return f"{where}: {message}" if where else message
+
+
+def _fields(annotation: Any) -> dict[Any, Any]:
+    """The keys, with their types, of the section that an annotation holds."""
+    if hasattr(annotation, "model_fields"):
+        return {name: field.annotation for name, field in annotation.model_fields.items()}
+    if hasattr(annotation, "_fields"):
+        return dict(annotation.__annotations__)
+    return next(filter(None, map(_fields, get_args(annotation))), {})

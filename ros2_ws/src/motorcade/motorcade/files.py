@@ -1,0 +1,53 @@
+"""Reading and writing files so that nothing is half-written or overwritten."""
+
+import itertools
+import os
+import time
+from pathlib import Path
+
+from motorcade.errors import InputError, MotorcadeError
+
+
+def read_limited(path: Path, limit_bytes: int) -> bytes:
+    """The whole file, unless it is larger than the limit."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit_bytes + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    if len(content) > limit_bytes:
+        raise InputError(f"{path} is larger than the limit of {limit_bytes // 1024} KiB")
+    return content
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """After a crash at any moment, `path` holds its old content or all of the new."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise MotorcadeError(f"cannot write {path}: {error.strerror}") from error
+
+
+def choose_run_directory(requested: Path | None, label: str) -> Path:
+    """A place for a run's files that holds nothing yet. The first write creates it."""
+    if requested is None:
+        stem = f"{label}-{time.strftime('%Y%m%d-%H%M%S')}"
+        names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+        requested = next(path for name in names if not (path := Path("runs", name)).exists())
+    nearest = next(path for path in (requested, *requested.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file, not a directory")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"cannot write to {nearest}")
+    if nearest == requested and any(requested.iterdir()):
+        raise InputError(f"{requested} is not empty, and a run directory is never overwritten")
+    return requested

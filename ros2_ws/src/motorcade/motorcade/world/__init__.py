@@ -1,0 +1,1 @@
+"""What is true: vehicles, scenarios, maps, contact and sensors."""

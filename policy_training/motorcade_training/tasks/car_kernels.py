@@ -12,7 +12,7 @@ from motorcade.driving.obstacles import scan_to_discs, with_fence, without_peers
 from motorcade.jit import kernel
 from motorcade.world.arena import Arena, clearances, discs_of, scan, states_of
 from motorcade.world.bicycle import advance, decode_action
-from motorcade.world.geometry import compose, norm, pose_of
+from motorcade.world.geometry import clamp, compose, norm, pose_of
 from motorcade.world.goals import has_arrived
 from motorcade.world.layouts import draw_layout
 from motorcade.world.vehicle import SPEED, STATE_SIZE, SUBSTEP, YAW, Vehicle, X, Y
@@ -30,6 +30,7 @@ VARIED_LENGTHS, VARIED_WIDTHS = (3.2, 6.0), (2.0, 4.0)
 _SUBSTEPS = round(POLICY_STEP / SUBSTEP)
 _RANGE_NOISE, _POSITION_NOISE, _YAW_NOISE, _SPEED_NOISE = 0.01, 0.007, math.radians(0.5), 0.02
 _UNHEARD_SHARE = 0.05
+_FILTERED_GAP = 0.04  # metres; on a car the safety filter would not let a policy come nearer
 # Drawing a normal for every beam would cost more than casting it; a random slice costs nothing.
 _NORMALS = np.random.default_rng(0).standard_normal(8192)
 
@@ -130,7 +131,8 @@ def _shaped_reward(
     rules: Rules, before: float, cost: float, pace: float, arrived: bool, gap: float
 ) -> float:
     settling = 0.1 * math.exp(-cost / (0.2 if rules.parking else 0.3)) * (1 - pace)
-    crowding = 0.15 * min(max(1 - gap / rules.comfort_gap, 0.0), 1.0)
+    crowding = 0.15 * clamp(1 - gap / rules.comfort_gap, 0.0, 1.0)
+    crowding += 0.4 * clamp(1 - gap / _FILTERED_GAP, 0.0, 1.0)
     return before - cost + settling + 0.1 * arrived - crowding - rules.contact_penalty * (gap <= 0)
 
 

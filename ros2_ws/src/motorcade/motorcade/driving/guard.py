@@ -1,0 +1,55 @@
+"""The last word on what reaches the base. It runs in a process apart from the policy."""
+
+import math
+
+from motorcade.driving.base import base_command
+from motorcade.driving.settings import PROCESS_TIMEOUT, Base
+from motorcade.messages import Arm, Command, FleetStop, GuardState, Message, Reason
+from motorcade.world.vehicle import Vehicle
+
+DISARM_AFTER = 1.0
+"""Seconds of a hung driver, or guard, after which only a person may set the car going again."""
+
+
+class Guard:
+    """Starts disarmed. `now` is seconds on a clock that never steps."""
+
+    def __init__(self, base: Base, vehicle: Vehicle) -> None:
+        self._base, self._vehicle = base, vehicle
+        self._armed = self._fleet_stopped = False
+        self._command = Command(0.0, 0.0, Reason.NO_DRIVER)
+        self._heard = self._stepped = -math.inf
+
+    def receive(self, message: Message, now: float) -> None:
+        self._notice_silence(now)
+        match message:
+            case Arm(armed):
+                self._armed = armed and not self._fleet_stopped and now - self._heard < DISARM_AFTER
+            case FleetStop(engaged):
+                self._fleet_stopped = engaged
+                self._armed &= not engaged
+            case Command(speed, steering, _):
+                sound = math.isfinite(speed) and math.isfinite(steering)
+                stop = Command(0.0, self._command.steering, Reason.BAD_COMMAND)
+                self._command, self._heard = message if sound else stop, now
+
+    def step(self, now: float) -> list[Message]:
+        """A command for the base, and the heartbeat."""
+        self._notice_silence(now)
+        self._stepped = now
+        speed, steering, reason = self._command
+        if self._fleet_stopped:
+            speed, reason = 0.0, Reason.FLEET_STOP
+        elif now - self._heard > PROCESS_TIMEOUT:
+            speed, reason = 0.0, Reason.NO_DRIVER
+        elif not self._armed:
+            speed, reason = 0.0, Reason.DISARMED
+        # The steering is kept: it is the one with which the filter found room to stop.
+        command = base_command(speed, steering, self._base, self._vehicle)
+        return [command, GuardState(self._armed, reason)]
+
+    def _notice_silence(self, now: float) -> None:
+        if now - self._heard > DISARM_AFTER:
+            self._armed = False
+        if now - self._stepped > DISARM_AFTER:  # what queued up meanwhile is too old to obey
+            self._heard = -math.inf

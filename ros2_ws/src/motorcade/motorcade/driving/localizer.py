@@ -1,0 +1,149 @@
+"""Scan-to-map matching. It follows a pose in a known map; it neither maps nor searches one."""
+
+import itertools
+import math
+
+import numpy as np
+
+from motorcade.arrays import Floats, Pose
+from motorcade.jit import kernel
+from motorcade.world.geometry import IDENTITY, compose, norm, relative, wrap
+from motorcade.world.lidar import BEAMS, beam_directions
+from motorcade.world.occupancy import Field, OccupancyGrid, cast_at_field
+
+_LOST_AFTER = 3  # scans in a row that do not fit
+_FEWEST_INLIERS = 0.2  # share of the returns; the rest may be cars and unmapped obstacles
+_MOST_THROUGH_WALLS = 0.15
+_CHECK_STRIDE = 4
+_SEARCH = [
+    offset
+    for offset in itertools.product((0.0, -0.3, 0.3), (0.0, -0.3, 0.3), (0.0, -0.25, 0.25))
+    if any(offset)
+]
+
+
+class Localizer:
+    def __init__(self, grid: OccupancyGrid) -> None:
+        self._surfaces, self._obstacles = grid.surfaces, grid.obstacles
+        self._pose: Pose | None = None
+        self._odometry: Pose | None = None
+        self._misfits = 0
+        self._doubt = 0.0
+
+    @property
+    def has_pose(self) -> bool:
+        return self._pose is not None
+
+    @property
+    def is_lost(self) -> bool:
+        return self._misfits >= _LOST_AFTER
+
+    def place(self, pose: Pose) -> None:
+        """Begin again near `pose`. It is trusted only once a scan fits there."""
+        self._pose, self._odometry, self._misfits, self._doubt = pose, None, _LOST_AFTER - 1, 0.3
+
+    def update(self, ranges: Floats, mount: Pose, odometry: Pose) -> Pose | None:
+        """The base's pose in the map, or None while it is not known.
+
+        `ranges` (BEAMS,) is a clean scan, taken from `mount` on the base when that was at
+        `odometry`.
+        """
+        if self._pose is None:
+            return None
+        moved = IDENTITY if self._odometry is None else relative(self._odometry, odometry)
+        self._pose, self._odometry = compose(self._pose, moved), odometry
+        self._doubt += 0.1 * (norm(moved[0], moved[1]) + abs(moved[2]))
+        guess, doubt = compose(self._pose, mount), 0.01 + self._doubt
+        score, sensor = self._fit(ranges, guess, doubt, 1)
+        if score < 0:
+            starts = (compose(guess, offset) for offset in _SEARCH)
+            _, start = max(self._fit(ranges, start, 0.3, _CHECK_STRIDE) for start in starts)
+            score, sensor = self._fit(ranges, start, 0.05, 1)
+        if score < 0:
+            self._misfits += 1
+            return None if self.is_lost else self._pose
+        self._pose, self._misfits = compose(sensor, relative(mount, IDENTITY)), 0
+        self._doubt = 0.0
+        return self._pose
+
+    def _fit(self, ranges: Floats, guess: Pose, doubt: float, stride: int) -> tuple[float, Pose]:
+        """The share of returns that lie on the map, less 1 if the fit is not credible; the pose."""
+        sensor, inliers = _match(self._surfaces, ranges, guess, doubt, stride)
+        through = _share_through_walls(self._obstacles, ranges, sensor)
+        credible = inliers >= _FEWEST_INLIERS and through <= _MOST_THROUGH_WALLS
+        return inliers - (0.0 if credible else 1.0 + through), sensor
+
+
+@kernel
+def _distance(field: Field, x: float, y: float) -> tuple[float, float, float]:
+    """Metres to the nearest surface from a point on the grid's axes, and the gradient."""
+    away = field.cells_away
+    u, v = x / field.resolution - 0.5, y / field.resolution - 0.5
+    if not (0.0 <= u < away.shape[1] - 1 and 0.0 <= v < away.shape[0] - 1):
+        return 1e3, 0.0, 0.0
+    i, j = int(u), int(v)
+    u, v = u - i, v - j
+    low_slope, high_slope = away[j, i + 1] - away[j, i], away[j + 1, i + 1] - away[j + 1, i]
+    low, high = away[j, i] + u * low_slope, away[j + 1, i] + u * high_slope
+    distance = field.resolution * (low + v * (high - low))
+    return distance, low_slope + v * (high_slope - low_slope), high - low
+
+
+@kernel
+def _match(
+    field: Field, ranges: Floats, guess: Pose, doubt: float, stride: int
+) -> tuple[Pose, float]:
+    """Gauss-Newton from `guess`, which is good to about `doubt` metres and radians.
+
+    The Geman-McClure kernel narrows as the fit improves, until unmapped things count for nothing.
+    """
+    directions = beam_directions(0.0)
+    prior = relative(field.origin, guess)
+    x, y, yaw = prior
+    finest = max(0.025, field.resolution)
+    scale, inliers, returns = min(finest + 2 * doubt, 0.4), 0, 0
+    # Neighbouring returns share their errors, so that each counts for less than its noise implies.
+    stiffness = (2 * finest / doubt) ** 2 / stride
+    for _ in range(25):
+        cos, sin = math.cos(yaw), math.sin(yaw)
+        xx, xy, xt, yy, yt, tt = stiffness, 0.0, 0.0, stiffness, 0.0, stiffness
+        gx, gy = stiffness * (x - prior[0]), stiffness * (y - prior[1])
+        gt = stiffness * wrap(yaw - prior[2])
+        inliers = returns = 0
+        for beam in range(0, BEAMS, stride):
+            if not 0.0 < ranges[beam] < math.inf:
+                continue
+            dx = ranges[beam] * (cos * directions[0, beam] - sin * directions[1, beam])
+            dy = ranges[beam] * (sin * directions[0, beam] + cos * directions[1, beam])
+            error, jx, jy = _distance(field, x + dx, y + dy)
+            jt = jy * dx - jx * dy
+            weight = 1.0 / (1.0 + (error / scale) ** 2) ** 2
+            xx, xy, xt = xx + weight * jx * jx, xy + weight * jx * jy, xt + weight * jx * jt
+            yy, yt, tt = yy + weight * jy * jy, yt + weight * jy * jt, tt + weight * jt * jt
+            pull = weight * error
+            gx, gy, gt = gx + pull * jx, gy + pull * jy, gt + pull * jt
+            returns += 1
+            inliers += error < 2 * finest
+        a, b, c = yy * tt - yt * yt, xt * yt - xy * tt, xy * yt - xt * yy  # cofactors
+        d, e, f = xx * tt - xt * xt, xy * xt - xx * yt, xx * yy - xy * xy
+        determinant = xx * a + xy * b + xt * c
+        step_x = (a * gx + b * gy + c * gt) / determinant
+        step_y = (b * gx + d * gy + e * gt) / determinant
+        step_yaw = (c * gx + e * gy + f * gt) / determinant
+        x, y, yaw = x - step_x, y - step_y, yaw - step_yaw
+        if scale <= finest and norm(step_x, step_y) + abs(step_yaw) < 3e-4:
+            break
+        scale = max(0.75 * scale, finest)
+    return compose(field.origin, (x, y, yaw)), inliers / max(returns, 1)
+
+
+@kernel
+def _share_through_walls(field: Field, ranges: Floats, sensor: Pose) -> float:
+    """Something unmapped can only shorten a beam, so one that is too long denies the pose."""
+    expected = cast_at_field(field, sensor, 8.0, _CHECK_STRIDE)
+    through = returns = 0
+    for beam in range(0, BEAMS, _CHECK_STRIDE):
+        if 0.0 < ranges[beam] < math.inf:
+            returns += 1
+            through += ranges[beam] > 1.03 * expected[beam] + 0.05 + 3 * field.resolution
+    return through / max(returns, 1)

@@ -1,0 +1,41 @@
+"""What one `run` is asked to do. Every process of the run is given this, and nothing else."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from motorcade.config import Count, Settings
+from motorcade.driving.contract import driving_contract
+from motorcade.driving.driver import Driver
+from motorcade.policy import Policy, shipped_policy
+from motorcade.scenario import Scenario, load_scenario
+
+
+class Plan(Settings):
+    source: str = "navigation"
+    """A task's name, or a scenario file."""
+    assignments: tuple[str, ...] = ()
+    policy_file: Path | None = None
+    seed: Annotated[int, Field(ge=0)] = 0
+    episodes: Count = 1
+    realtime: bool = False
+    out: Path
+
+    @cached_property
+    def scenario(self) -> Scenario:
+        return load_scenario(self.source, self.assignments)
+
+    @cached_property
+    def policy(self) -> Policy:
+        task, vehicle = self.scenario.task, self.scenario.vehicle
+        return Policy(self.policy_file or shipped_policy(task), driving_contract(task, vehicle))
+
+    @property
+    def needs_realtime(self) -> bool:
+        """Whether it includes other projects' programs, which take no part in lockstep."""
+        return self.scenario.tracker == "nav2" or self.scenario.localizer != "builtin"
+
+    def driver(self, name: str) -> Driver:
+        return Driver(self.scenario, name, self.policy, self.policy.metadata.regroup_interval)

@@ -1,0 +1,1 @@
+"""The built-in simulator, and missions in it. Only this package sees the truth."""

@@ -78,7 +78,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = root.parse_args(argv)
         result = arguments.handler(arguments)
     except MotorcadeError as error:
-        say(f"motorcade: {' '.join(str(error).split())}")
+        say(error.line)
         return error.exit_status
     except KeyboardInterrupt:
         say("motorcade: interrupted")

@@ -71,11 +71,14 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         path, equals, text = assignment.partition("=")
         if not (path.strip() and equals):
             raise InputError(f"--set {assignment}: expected key=value")
-        value = _parse_yaml(text, f"--set {path}")
-        for key in reversed(path.strip().split(".")):
-            value = {key: value}
-        data = merge(data, value)
+        data = merge(data, nested(path.strip(), _parse_yaml(text, f"--set {path}")))
     return data
+
+
+def nested(path: str, value: object) -> dict[str, Any]:
+    """`value` under the keys of a dotted path."""
+    key, dot, rest = path.partition(".")
+    return {key: nested(rest, value) if dot else value}
 
 
 def merge(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,10 @@ class MotorcadeError(Exception):
 
     exit_status = 1
 
+    @property
+    def line(self) -> str:
+        return f"motorcade: {' '.join(str(self).split())}"
+
 
 class InputError(MotorcadeError):
     """A file, option or setting that cannot be used."""

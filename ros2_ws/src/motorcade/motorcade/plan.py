@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import Field
 
@@ -20,8 +20,9 @@ class Plan(Settings):
     policy_file: Path | None = None
     seed: Annotated[int, Field(ge=0)] = 0
     episodes: Count = 1
-    realtime: bool = False
-    out: Path
+    realtime: bool = True
+    """False for lockstep, which only a simulation has."""
+    out: Path = Path()
 
     @cached_property
     def scenario(self) -> Scenario:
@@ -32,10 +33,11 @@ class Plan(Settings):
         task, vehicle = self.scenario.task, self.scenario.vehicle
         return Policy(self.policy_file or shipped_policy(task), driving_contract(task, vehicle))
 
-    @property
-    def needs_realtime(self) -> bool:
-        """Whether it includes other projects' programs, which take no part in lockstep."""
-        return self.scenario.tracker == "nav2" or self.scenario.localizer != "builtin"
+    def checked(self) -> Self:
+        """Refuse bad input before anything starts. Other projects' programs know no lockstep."""
+        _ = self.policy
+        external = self.scenario.tracker == "nav2" or self.scenario.localizer != "builtin"
+        return self.model_copy(update={"realtime": self.realtime or external})
 
     def driver(self, name: str) -> Driver:
         return Driver(self.scenario, name, self.policy, self.policy.metadata.regroup_interval)

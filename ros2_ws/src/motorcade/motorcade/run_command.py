@@ -49,10 +49,7 @@ def run(arguments: argparse.Namespace) -> Result:
         episodes=arguments.episodes,
         realtime=arguments.realtime,
         out=choose_run_directory(arguments.out, Path(arguments.scenario).stem),
-    )
-    _ = plan.policy  # bad input is refused before anything starts
-    if plan.needs_realtime:
-        plan = plan.model_copy(update={"realtime": True})
+    ).checked()
 
     if arguments.graph != "inline":
         ros: Graph = entry_points(group="motorcade.graphs")["ros"].load()()

@@ -101,9 +101,10 @@ class Driver:
         waited = now - self._stepped
         if waited >= _LONGEST_PERIOD or (waited >= _SHORTEST_PERIOD and self._senses.has_new_scan):
             return True
-        stale = self._senses.sensor_fault(now) or now - self._guard_heard > PROCESS_TIMEOUT
+        if now - self._guard_heard > PROCESS_TIMEOUT:
+            return self._command.reason != Reason.NO_GUARD
         placed = now - self._teleop_heard <= SENSOR_TIMEOUT or not self._senses.pose_fault(now)
-        return self._command.speed != 0.0 and (bool(stale) or not placed)
+        return self._command.speed != 0.0 and not (placed and not self._senses.sensor_fault(now))
 
     def step(self, now: float) -> list[Message]:
         """Run one cycle. The command comes first among the messages."""
@@ -115,12 +116,13 @@ class Driver:
             command = self._decide(scene, now)
             if not self._senses.pose_fault(now):
                 self._outbox.append(self._broadcast(scene, command, now))
+        if now - self._guard_heard > PROCESS_TIMEOUT:  # many bases would keep their last command
+            command, scenario = self._stop(Reason.NO_GUARD), self._scenario
+            self._outbox.insert(
+                0, base_command(0.0, command.steering, scenario.base, scenario.vehicle)
+            )
         self._command = command
         self._predictor.record(command.speed, self._claim(command).steering, now)
-        if now - self._guard_heard > PROCESS_TIMEOUT:  # many bases would keep their last command
-            scenario = self._scenario
-            stop = base_command(0.0, command.steering, scenario.base, scenario.vehicle)
-            return [command._replace(reason=Reason.NO_GUARD), stop, *self._outbox]
         return [command, *self._outbox]
 
     def _look(self, now: float) -> _Scene:

@@ -2,13 +2,20 @@
 
 import math
 
+from motorcade.config import Settings
 from motorcade.driving.base import base_command
 from motorcade.driving.settings import PROCESS_TIMEOUT, Base
-from motorcade.messages import Arm, Command, FleetStop, GuardState, Message, Reason
+from motorcade.messages import Arm, BaseCommand, Command, FleetStop, GuardState, Message, Reason
 from motorcade.world.vehicle import Vehicle
 
 DISARM_AFTER = 1.0
 """Seconds of a hung driver, or guard, after which only a person may set the car going again."""
+
+
+class GuardSettings(Settings):
+    base: Base = Base()
+    vehicle: Vehicle = Vehicle()
+    realtime: bool = True
 
 
 class Guard:
@@ -33,7 +40,7 @@ class Guard:
                 stop = Command(0.0, self._command.steering, Reason.BAD_COMMAND)
                 self._command, self._heard = message if sound else stop, now
 
-    def step(self, now: float) -> list[Message]:
+    def step(self, now: float) -> tuple[BaseCommand, GuardState]:
         """A command for the base, and the heartbeat."""
         self._notice_silence(now)
         self._stepped = now
@@ -46,7 +53,7 @@ class Guard:
             speed, reason = 0.0, Reason.DISARMED
         # The steering is kept: it is the one with which the filter found room to stop.
         command = base_command(speed, steering, self._base, self._vehicle)
-        return [command, GuardState(self._armed, reason)]
+        return command, GuardState(self._armed, reason)
 
     def _notice_silence(self, now: float) -> None:
         if now - self._heard > DISARM_AFTER:

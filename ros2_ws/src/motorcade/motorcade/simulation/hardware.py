@@ -57,11 +57,12 @@ class Hardware:
         self._drift = drift_sign * sensing.odometry_drift
         limits = (sensing.start_position_error,) * 2 + (sensing.start_yaw_error,)
         guess = sendable(pose_of(state[:3] + random.uniform(-1, 1, 3) * limits))
+        self.initial_pose = InitialPose(guess)
         if self._odometry is not None:
-            return [InitialPose(guess)]
+            return [self.initial_pose]
         self._odometry = guess  # so that a map made by SLAM has the scenario's axes
         lidar = Transform(0, self._scenario.frames.base, LIDAR_FRAME, self.mount)
-        return [StaticTransforms((lidar,)), InitialPose(guess)]
+        return [StaticTransforms((lidar,)), self.initial_pose]
 
     def command(self, command: BaseCommand, time: float) -> None:
         if not self.absent:

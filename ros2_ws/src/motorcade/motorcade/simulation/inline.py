@@ -32,7 +32,7 @@ class InlineFleet:
             guard.receive(from_driver[0], now)
             if self._cycles == ARMING_CYCLE:
                 guard.receive(Arm(True), now)
-            self._from_guards[car] = guard.step(now)
+            self._from_guards[car] = list(guard.step(now))
             sent.append(from_driver + self._from_guards[car])
             for message in sent[-1]:
                 simulation.receive(car, message)

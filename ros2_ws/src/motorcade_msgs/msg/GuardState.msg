@@ -1,0 +1,3 @@
+# A guard's heartbeat.
+bool armed
+string reason  # why the car drives or stands

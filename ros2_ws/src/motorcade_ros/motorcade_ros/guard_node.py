@@ -1,0 +1,67 @@
+"""A car's guard: arming, the fleet stop, the watchdog and the base's command. It has no policy."""
+
+import time
+
+from rclpy.node import Node
+
+from motorcade import messages as core
+from motorcade.driving.guard import Guard, GuardSettings
+from motorcade_ros import ports
+from motorcade_ros.diagnostics import Diagnostics
+from motorcade_ros.link import FreeLink, LockstepLink
+from motorcade_ros.process import node_process, read_parameters, spin
+
+_PERIOD = 0.04
+_FAREWELL = 0.1  # seconds for the last stop to leave the process
+
+
+class GuardNode:
+    def __init__(self, node: Node, settings: GuardSettings) -> None:
+        self._guard = Guard(settings.base, settings.vehicle)
+        if settings.realtime:
+            link = FreeLink(node)
+            link.every(_PERIOD, self._step)
+        else:
+            link = LockstepLink(node, ["tick/driver"], "tick/guard", self._take_turn)
+        self._link, self._diagnostics = link, Diagnostics(link)
+        self._to_base = link.publisher(ports.base(settings.base, link.stamp))
+        self._heartbeat = link.publisher(ports.GUARD)
+        link.subscribe(ports.COMMAND, self._receive)
+        link.subscribe(ports.ARM, self._receive)
+        link.listen(ports.FLEET_STOP, self._receive)
+        # A latched subscription does not hear a publisher that is not latched; this one does.
+        link.listen(ports.FLEET_STOP._replace(listen=ports.RECENT), self._receive)
+
+    def stop_for_good(self) -> None:
+        self._guard.receive(core.FleetStop(True), self._link.now())
+        self._to_base(self._guard.step(self._link.now())[0])
+        time.sleep(_FAREWELL)
+
+    def _receive(self, message: core.Message) -> None:
+        self._guard.receive(message, self._link.now())
+        if not isinstance(self._link, LockstepLink):
+            self._step()
+
+    def _take_turn(self) -> None:
+        assert isinstance(self._link, LockstepLink)
+        self._step()
+        self._link.pass_tick()
+
+    def _step(self) -> None:
+        command, state = self._guard.step(self._link.now())
+        self._to_base(command)
+        self._heartbeat(state)
+        self._diagnostics.report(state.reason)
+
+
+def main() -> None:
+    with node_process("guard") as node:
+        guard = GuardNode(node, read_parameters(node, GuardSettings))
+        try:
+            spin(node)
+        finally:
+            guard.stop_for_good()
+
+
+if __name__ == "__main__":
+    main()

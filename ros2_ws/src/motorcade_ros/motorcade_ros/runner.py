@@ -1,0 +1,95 @@
+"""`motorcade run --graph ros`: start the graph's processes, wait for the simulator, end them all."""
+
+import ctypes
+import importlib.util
+import json
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+
+from motorcade.cli import Result, say
+from motorcade.errors import MotorcadeError
+from motorcade.plan import Plan
+from motorcade.simulation.outputs import RESULT_FILE
+from motorcade.simulation.warm_up import warm_up
+from motorcade_ros.graph import SIMULATOR, Process, simulation_graph
+from motorcade_ros.isolation import Isolation
+
+Running = Mapping[str, "subprocess.Popen[bytes]"]
+
+_NEEDED = ("rclpy", "motorcade_msgs.msg", "tf2_msgs.msg", "ackermann_msgs.msg")
+_GRACE = 3.0  # seconds between asking a process to end and killing it
+_PR_SET_PDEATHSIG = 1
+
+
+class RosGraph:
+    def missing(self) -> str | None:
+        for module in _NEEDED:
+            package = module.partition(".")[0]
+            if not (importlib.util.find_spec(package) and importlib.util.find_spec(module)):
+                return f"{package} is not installed (`make setup` installs it where it can)"
+        return None
+
+    def run(self, plan: Plan, domain: int | None) -> Result:
+        graph = simulation_graph(plan)
+        with closing(Isolation(domain)) as isolation:
+            pace = "in real time" if plan.realtime else "in lockstep"
+            say(
+                f"Running {len(graph)} ROS 2 processes {pace}, on loopback in domain {isolation.domain}."
+            )
+            warm_up()  # or, on a first run, every process would compile the same kernels
+            with started(graph, isolation.environment()) as running:
+                _wait_for_simulator(running, plan.realtime)
+        return json.loads((plan.out / RESULT_FILE).read_bytes())
+
+
+@contextmanager
+def started(graph: Sequence[Process], environment: Mapping[str, str]) -> Iterator[Running]:
+    """However this process ends, the graph's processes end too."""
+    prctl, running = ctypes.CDLL(None).prctl, {}
+    try:
+        for name, command in graph:
+            running[name] = subprocess.Popen(
+                command,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=sys.__stderr__,
+                start_new_session=True,  # Ctrl-C reaches only us, and we end them in order
+                preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+            )
+        yield running
+    finally:
+        _end(running)
+
+
+def _wait_for_simulator(running: Running, realtime: bool) -> None:
+    """In real time the world goes on without a dead node, as it would on the floor."""
+    alive = dict(running)
+    while True:
+        for name in [name for name, process in alive.items() if process.poll() is not None]:
+            status = alive.pop(name).returncode
+            if name == SIMULATOR and status == 0:
+                return
+            how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+            if name == SIMULATOR or not realtime or status > 0:
+                raise MotorcadeError(f"the run is over because {name} {how}")
+            say(f"{name} {how}")
+        time.sleep(0.05)
+
+
+def _end(running: Running) -> None:
+    try:
+        for process in running.values():
+            process.send_signal(signal.SIGINT)
+            process.send_signal(signal.SIGCONT)
+        deadline = time.monotonic() + _GRACE
+        for process in running.values():
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(max(deadline - time.monotonic(), 0.0))
+    finally:
+        for process in running.values():
+            process.kill()
+            process.wait()

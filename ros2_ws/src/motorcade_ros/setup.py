@@ -1,0 +1,24 @@
+"""For colcon. pip installs the whole repository from its pyproject.toml instead."""
+
+from pathlib import Path
+
+from setuptools import setup
+
+setup(
+    name="motorcade_ros",
+    version="0.1.0",
+    packages=["motorcade_ros"],
+    package_data={"motorcade_ros": ["config/*"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/motorcade_ros"]),
+        ("share/motorcade_ros", ["package.xml"]),
+        ("share/motorcade_ros/launch", [str(path) for path in Path("launch").glob("*.launch.py")]),
+    ],
+    extras_require={"test": ["pytest"]},
+    entry_points={
+        "console_scripts": [
+            f"{node} = motorcade_ros.{node}_node:main" for node in ("driver", "guard", "simulator")
+        ],
+        "motorcade.graphs": ["ros = motorcade_ros.runner:RosGraph"],
+    },
+)

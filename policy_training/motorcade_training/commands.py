@@ -5,6 +5,7 @@ import dataclasses
 import importlib.util
 import math
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,14 +17,15 @@ if TYPE_CHECKING:
     from motorcade_training.checkpoints import Checkpoint
     from motorcade_training.experiment import Experiment
 
+_TASKS = "navigation, parking or cv2x"
 _DEFAULT_MINUTES = 10.0
 _TRAINING_PACKAGES = ("torch", "onnx", "onnxscript", "safetensors", "tensorboard")
 
 
 def register(commands: Commands) -> None:
     parser = commands.add("train", "train a policy, and export it to policy.onnx", train)
-    parser.add_argument("task", nargs="?", help="navigation or parking")
-    parser.add_argument("--algo", help="default: dcn")
+    parser.add_argument("task", nargs="?", help=_TASKS)
+    parser.add_argument("--algo", help="default: dcn for cars, lookahead for cv2x")
     parser.add_argument("--preset", choices=["tuned", "paper"], help="default: tuned")
     budget = parser.add_mutually_exclusive_group()
     budget.add_argument("--minutes", type=_minutes, help=f"default: {_DEFAULT_MINUTES:g}")
@@ -44,8 +46,12 @@ def register(commands: Commands) -> None:
     add_run_options(parser, writes=True)
 
     parser = commands.add("eval", "score a policy alone, on true states", evaluate)
-    parser.add_argument("task", help="navigation or parking")
-    parser.add_argument("--policy", help="an ONNX file, or `random`; default: the shipped policy")
+    parser.add_argument("task", help=_TASKS)
+    parser.add_argument(
+        "--policy",
+        help="an ONNX file, `random`, or for cv2x `round-robin` or `underlay`;"
+        " default: the shipped policy",
+    )
     parser.add_argument("--episodes", type=whole_number(1, 10**7), default=2000)
     add_run_options(parser, writes=False)
 
@@ -76,27 +82,14 @@ def train(arguments: argparse.Namespace) -> Result:
 
 
 def evaluate(arguments: argparse.Namespace) -> Result:
-    import numpy as np
-
-    from motorcade.arrays import Integers, Singles
     from motorcade.config import parse_assignments, validate
-    from motorcade.policy import Policy, PolicyInput, shipped_policy
-    from motorcade_training import evaluation
+    from motorcade_training.scorers import scorer_for
     from motorcade_training.tasks import find_task
 
-    task, seed = find_task(arguments.task), arguments.seed or 0
+    task = find_task(arguments.task)
     settings = validate(task.settings_type, parse_assignments(arguments.set), "--set")
-    contract, random = task.contract(settings), np.random.default_rng(seed)
-
-    def act_at_random(inputs: PolicyInput) -> tuple[Singles, Integers]:
-        actions = random.uniform(-1, 1, (*inputs.present.shape, contract.action_size))
-        return actions.astype(np.float32), inputs.groups
-
-    if arguments.policy == "random":
-        return evaluation.evaluate(task, settings, act_at_random, 1, arguments.episodes, seed)
-    policy = Policy(Path(arguments.policy or shipped_policy(arguments.task)), contract)
-    interval = policy.metadata.regroup_interval
-    return evaluation.evaluate(task, settings, policy, interval, arguments.episodes, seed)
+    scorer = scorer_for(task, settings)
+    return scorer.score_named(arguments.policy, arguments.episodes, arguments.seed or 0)
 
 
 def export(arguments: argparse.Namespace) -> Result:
@@ -114,21 +107,19 @@ def export(arguments: argparse.Namespace) -> Result:
 
 def _begun(arguments: argparse.Namespace) -> tuple["Experiment", "Checkpoint | None"]:
     from motorcade.config import merge, parse_assignments
-    from motorcade.policy import shipped_policy
     from motorcade_training import checkpoints
     from motorcade_training.experiment import Experiment, Preset, complete_settings, preset_settings
+    from motorcade_training.tasks import find_task
 
-    task, algorithm = arguments.task, arguments.algo or "dcn"
+    task, changes = arguments.task, parse_assignments(arguments.set)
     preset: Preset = arguments.preset or "tuned"
     if task is None:
         raise InputError("name a task, or a run with --resume")
+    algorithm = arguments.algo or find_task(task).algorithms[0]
     settings, command = preset_settings(task, algorithm, preset), arguments.command_line
     start = None
     if arguments.parent:
-        shipped = shipped_policy(task).with_suffix(".safetensors")
-        parent = checkpoints.load(
-            shipped if arguments.parent == "shipped" else Path(arguments.parent)
-        )
+        parent = checkpoints.load(_parent_path(arguments.parent, task, changes))
         _refuse_changes(arguments, parent.experiment)
         start = dataclasses.replace(parent.weights_only(), progress=checkpoints.Progress())
         algorithm, preset = parent.experiment.algorithm, parent.experiment.preset
@@ -140,12 +131,22 @@ def _begun(arguments: argparse.Namespace) -> tuple["Experiment", "Checkpoint | N
         seed=arguments.seed or 0,
         minutes=None if arguments.steps else arguments.minutes or _DEFAULT_MINUTES,
         steps=arguments.steps,
-        settings=complete_settings(
-            task, algorithm, merge(settings, parse_assignments(arguments.set))
-        ),
+        settings=complete_settings(task, algorithm, merge(settings, changes)),
         command=command,
     )
     return experiment, start
+
+
+def _parent_path(parent: str, task: str, changes: Mapping[str, object]) -> Path:
+    from motorcade.config import validate
+    from motorcade_training.tasks import find_task
+
+    if parent != "shipped":
+        return Path(parent)
+    task_type = find_task(task)
+    own = {key: changes[key] for key in changes.keys() & task_type.settings_type.model_fields}
+    settings = validate(task_type.settings_type, own, "--set")
+    return task_type.shipped(settings).with_suffix(".safetensors")
 
 
 def _resumed(arguments: argparse.Namespace) -> tuple["Experiment", "Checkpoint"]:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import torch
 
 from motorcade.config import Count, Positive, Settings, merge, validate
+from motorcade.errors import InputError
 from motorcade.policy import Contract
 from motorcade_training.algorithms import find_algorithm
 from motorcade_training.algorithms.base import Learner
@@ -46,7 +47,12 @@ class Experiment(Settings):
 
 
 def preset_settings(task: str, algorithm: str, preset: Preset) -> dict[str, Any]:
-    return merge(find_task(task).presets[preset], find_algorithm(algorithm).presets[preset])
+    task_type, presets = find_task(task), find_algorithm(algorithm).presets
+    if algorithm not in task_type.algorithms:
+        raise InputError(f"{algorithm} cannot train {task}; use {', '.join(task_type.algorithms)}")
+    if preset not in presets:
+        raise InputError(f"{algorithm} has no preset '{preset}'; name another learner with --algo")
+    return merge(task_type.presets[preset], presets[preset])
 
 
 def complete_settings(task: str, algorithm: str, settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -53,6 +53,7 @@ def export(checkpoint: Checkpoint, path: Path) -> None:
         contract=experiment.contract(),
         algorithm=experiment.algorithm,
         preset=experiment.preset,
+        centralised=learner.centralised,
         regroup_interval=learner.regroup_interval,
         command=experiment.command,
         sample=Sample(
@@ -60,13 +61,13 @@ def export(checkpoint: Checkpoint, path: Path) -> None:
             actions=actions.tolist(),
         ),
     )
-    model = _trace(policy, inputs)
+    model = _trace(policy, inputs, learner.centralised)
     onnx.helper.set_model_props(model, {METADATA_KEY: metadata.model_dump_json()})
     write_atomically(path, model.SerializeToString())
 
 
-def _trace(policy: nn.Module, inputs: PolicyInput) -> onnx.ModelProto:
-    team = {0: "worlds", 1: "agents"}
+def _trace(policy: nn.Module, inputs: PolicyInput, centralised: bool) -> onnx.ModelProto:
+    team = {0: "worlds"} if centralised else {0: "worlds", 1: "agents"}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(

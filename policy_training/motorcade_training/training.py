@@ -1,6 +1,7 @@
 """The training loop: act, step and learn, with progress, metrics and checkpoints."""
 
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -13,15 +14,16 @@ from tqdm import tqdm
 from motorcade.cli import say
 from motorcade.errors import InputError, MotorcadeError
 from motorcade_training import checkpoints
+from motorcade_training.algorithms.base import Learner
 from motorcade_training.checkpoints import Checkpoint, Progress
-from motorcade_training.evaluation import evaluate
 from motorcade_training.experiment import Experiment
 from motorcade_training.export import export, run_in_torch
+from motorcade_training.scorers import scorer_for
 from motorcade_training.tasks import find_task
 
 REPORT_SECONDS = 30.0
 _VALIDATION_EPISODES = 256
-_VALIDATION_SEED = 2**32  # one past the seeds that `eval` accepts, so the two never share episodes
+VALIDATION_SEED = 2**32  # one past the seeds that `eval` accepts, so the two never share episodes
 
 
 def find_device(name: str) -> torch.device:
@@ -45,6 +47,7 @@ class Trainer:
         self._progress = start.progress if start else Progress()
         self._settings = experiment.typed_settings()
         self._task_type = find_task(experiment.task)
+        self._scorer = scorer_for(self._task_type, self._task_type.for_scoring(self._settings))
         # Networks this small gain nothing from a second thread; the worlds get the others.
         torch.set_num_threads(1)
         torch.set_flush_denormal(True)
@@ -55,14 +58,24 @@ class Trainer:
         if start:
             start.restore(self._learner)
 
-    def run(self) -> dict[str, object]:
-        """Train to the end of the budget, export, and return the last validation."""
+    def run(
+        self,
+        clock: Callable[[], float] | None = None,
+        watch: Callable[[Learner, float], None] | None = None,
+    ) -> dict[str, object]:
+        """Train to the end of the budget, export, and return the last validation.
+
+        `clock` measures the budget in seconds, by default on the wall. `watch` is shown the
+        learner and the seconds spent before each step.
+        """
+        clock, cpu_began = clock or time.monotonic, time.process_time()
         experiment, learner, worlds = self._experiment, self._learner, self._settings.worlds
         task = self._task_type(self._settings, worlds, max(self._threads - 1, 1))
         step = task.reset(self._random.integers(2**32 - 1, size=worlds))
+        learner.attach(task)
         steps, seconds = self._progress.steps, self._progress.seconds
         self._save(steps, seconds)
-        began, report_at = time.monotonic() - seconds, seconds + REPORT_SECONDS
+        began, report_at = clock() - seconds, seconds + REPORT_SECONDS
         losses: dict[str, torch.Tensor] = {}
         layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
         with (
@@ -71,11 +84,13 @@ class Trainer:
             tqdm(total=1.0, bar_format=layout, disable=None, leave=False) as bar,
         ):
             while (done := experiment.share_done(steps, seconds)) < 1.0:
+                if watch:
+                    watch(learner, seconds)
                 actions = learner.act(step, done)
                 stepping = stepper.submit(task.step, actions) if self._threads > 1 else None
                 losses |= learner.learn(done)
                 step = stepping.result() if stepping else task.step(actions)
-                steps, seconds = steps + worlds, time.monotonic() - began
+                steps, seconds = steps + worlds, clock() - began
                 bar.update(done - bar.n)
                 if seconds >= report_at:
                     with bar.external_write_mode():
@@ -83,9 +98,10 @@ class Trainer:
                     report_at = seconds + REPORT_SECONDS
             bar.close()
             scores = self._report(metrics, losses, steps, seconds)
+        spent = {"minutes": seconds / 60, "cpu_minutes": (time.process_time() - cpu_began) / 60}
         policy = self._directory / "policy.onnx"
         export(checkpoints.load(self._directory), policy)
-        return {"steps": steps, "minutes": seconds / 60, **scores, "policy": str(policy)}
+        return {"steps": steps, **spent, **scores, "policy": str(policy)}
 
     def _report(
         self, metrics: SummaryWriter, losses: dict[str, torch.Tensor], steps: int, seconds: float
@@ -95,23 +111,18 @@ class Trainer:
                 f"training diverged; {self._directory} has the last sound checkpoint"
             )
         self._save(steps, seconds)
-        scores = evaluate(
-            self._task_type,
-            self._task_type.for_scoring(self._settings),
+        scores = self._scorer.score(
             partial(run_in_torch, self._learner.policy()),
             self._learner.regroup_interval,
             _VALIDATION_EPISODES,
-            _VALIDATION_SEED,
+            VALIDATION_SEED,
         )
         for name, value in scores.items():
             metrics.add_scalar(f"validation/{name}", value, steps)
         for name, loss in losses.items():
             metrics.add_scalar(f"loss/{name}", loss.item(), steps)
         metrics.flush()
-        say(
-            f"{seconds / 60:5.1f} min {steps:>13,} steps   success {scores['success_rate']:6.1%}"
-            f"   contact {scores['collision_rate']:6.1%}   return {scores['mean_return']:.1f}"
-        )
+        say(f"{seconds / 60:5.1f} min {steps:>13,} steps   {self._scorer.summary(scores)}")
         return scores
 
     def _save(self, steps: int, seconds: float) -> None:

@@ -4,8 +4,9 @@ from motorcade.config import nearest_hint
 from motorcade.errors import InputError
 from motorcade_training.algorithms.base import Learner
 from motorcade_training.algorithms.dcn import Dcn
+from motorcade_training.algorithms.lookahead import Lookahead
 
-ALGORITHMS: dict[str, type[Learner]] = {"dcn": Dcn}
+ALGORITHMS: dict[str, type[Learner]] = {"dcn": Dcn, "lookahead": Lookahead}
 
 
 def find_algorithm(name: str) -> type[Learner]:

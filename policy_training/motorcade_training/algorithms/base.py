@@ -11,7 +11,9 @@ from torch import Tensor, nn
 from motorcade.arrays import Singles
 from motorcade.config import Count, Settings
 from motorcade.policy import Contract
-from motorcade_training.tasks.base import Step
+from motorcade_training.tasks.base import Step, Task
+
+Width = Annotated[Count, Field(le=2048)]
 
 
 class LearnerSettings(Settings):
@@ -25,13 +27,18 @@ class Learner(nn.Module, ABC):
     settings_type: ClassVar[type[LearnerSettings]]
     presets: ClassVar[Mapping[str, Mapping[str, Any]]]
     optimisers: dict[str, torch.optim.Optimizer]
-    regroup_interval: int
+    regroup_interval: int = 1
+    centralised: ClassVar[bool] = False
+    """Whether its policy decides for the whole team at once."""
 
     @abstractmethod
     def __init__(
         self, settings: Any, contract: Contract, hint_size: int, device: torch.device
     ) -> None:
         super().__init__()
+
+    def attach(self, task: Task) -> None:
+        """Meet the worlds before the first `act`. Only a model-based learner needs to."""
 
     @abstractmethod
     def act(self, step: Step, progress: float) -> Singles:

@@ -11,13 +11,11 @@ from motorcade.arrays import Singles
 from motorcade.config import Count, NonNegative, Positive, Share
 from motorcade.policy import NO_GROUP, Contract
 from motorcade_training.algorithms import updates
-from motorcade_training.algorithms.base import Learner, LearnerSettings
+from motorcade_training.algorithms.base import Learner, LearnerSettings, Width
 from motorcade_training.algorithms.replay import Batch, Replay
 from motorcade_training.networks.cooperation import DcnPolicy, GroupActor, GroupCritic
 from motorcade_training.networks.grouping import Grouping, one_hot
 from motorcade_training.tasks.base import Step
-
-Width = Annotated[Count, Field(le=2048)]
 
 
 class DcnSettings(LearnerSettings):
@@ -135,7 +133,7 @@ class Dcn(Learner):
 
         with updates.half_precision(self.device, settings.half_precision):
             actions = torch.tanh(self.actor(observations, self._groups))
-        noise = settings.exploration * (1 - progress * (1 - settings.final_exploration_share))
+        noise = settings.exploration * updates.faded(progress, settings.final_exploration_share)
         actions += noise * self._boldness * torch.randn_like(actions)
         if len(self._replay) < settings.warm_up:  # a held push, since jitter alone goes nowhere
             actions[..., 0] += 0.4 * self._boldness[..., 0]
@@ -182,7 +180,7 @@ class Dcn(Learner):
                 actions = updates.smoothed(actions, settings.target_noise)
                 future = self._values(self.target_critics, later, actions).amin(0)
             values = self._values(self.critics, now, now["actions"])
-        errors = (batch.returns + batch.discounts * future - values) * batch.usable[:, None]
+        errors = batch.errors(values, future)
         if settings.credit == "team":
             errors = (errors[..., None] * one_hot(now["groups"], settings.groups)).sum(-2).sum(-1)
         return errors.square().mean()

@@ -14,6 +14,11 @@ class Batch(NamedTuple):
     discounts: Tensor  # (batch, agents): the weight of the later value; 0 after a terminal state
     usable: Tensor  # (batch,): 0 where `now` was an episode's last state
 
+    def errors(self, values: Tensor, future: Tensor, agents: slice = slice(None)) -> Tensor:
+        """Temporal differences of critics' `values` (..., batch, agents), given the later ones."""
+        targets = self.returns[:, agents] + self.discounts[:, agents] * future
+        return (targets - values) * self.usable[:, None]
+
 
 class Replay:
     """A ring of time slots, each holding one step of every world."""

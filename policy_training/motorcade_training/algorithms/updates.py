@@ -38,9 +38,14 @@ def annealed(progress: float, final_share: float) -> float:
     return 1 - (1 - final_share) * max(2 * progress - 1, 0.0)
 
 
-def smoothed(actions: Tensor, noise: float) -> Tensor:
+def faded(progress: float, final_share: float) -> float:
+    """1 at the start of a run, falling in a line to `final_share`."""
+    return 1 - progress * (1 - final_share)
+
+
+def smoothed(actions: Tensor, noise: float, deviations: float = 3.0) -> Tensor:
     """Target actions with clipped noise, which keeps critics from rewarding sharp peaks."""
-    return (actions + (noise * torch.randn_like(actions)).clamp(-3 * noise, 3 * noise)).clamp(-1, 1)
+    return (actions + noise * torch.randn_like(actions).clamp(-deviations, deviations)).clamp(-1, 1)
 
 
 def half_precision(device: torch.device, wanted: bool) -> torch.autocast:

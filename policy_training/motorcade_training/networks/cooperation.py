@@ -7,24 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from motorcade_training.networks.grouping import Grouping, one_hot
-
-
-class StackedLinear(nn.Module):
-    """Several linear layers of one shape, applied in one product."""
-
-    def __init__(self, copies: int, inputs: int, outputs: int, *, start_equal: bool) -> None:
-        super().__init__()
-        bound = inputs**-0.5
-        drawn = torch.empty(1 if start_equal else copies, inputs + 1, outputs).uniform_(
-            -bound, bound
-        )
-        drawn = drawn.expand(copies, -1, -1)
-        self.weight = nn.Parameter(drawn[:, 1:].clone())
-        self.bias = nn.Parameter(drawn[:, :1].clone())
-
-    def forward(self, rows: Tensor) -> Tensor:
-        """(copies, rows, inputs), or (rows, inputs) for all alike, to (copies, rows, outputs)."""
-        return torch.baddbmm(self.bias, rows.expand(len(self.weight), -1, -1), self.weight)
+from motorcade_training.networks.layers import StackedLinear
 
 
 def _layer_sizes(

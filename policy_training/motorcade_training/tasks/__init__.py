@@ -4,8 +4,9 @@ from motorcade.config import nearest_hint
 from motorcade.errors import InputError
 from motorcade_training.tasks.base import Task
 from motorcade_training.tasks.cars import Navigation, Parking
+from motorcade_training.tasks.cv2x import Cv2x
 
-TASKS: dict[str, type[Task]] = {"navigation": Navigation, "parking": Parking}
+TASKS: dict[str, type[Task]] = {"navigation": Navigation, "parking": Parking, "cv2x": Cv2x}
 
 
 def find_task(name: str) -> type[Task]:

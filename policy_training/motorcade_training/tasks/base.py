@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from motorcade.arrays import Flags, Integers, Singles
 from motorcade.config import Settings
-from motorcade.policy import Contract
+from motorcade.policy import Contract, shipped_policy
 
 
 class Step(NamedTuple):
@@ -47,6 +48,8 @@ class Task(ABC):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]]
     """What each training preset changes in those settings."""
     hint_size: ClassVar[int]
+    algorithms: ClassVar[tuple[str, ...]] = ("dcn",)
+    """The learners that can train on it; the first is the default."""
 
     @abstractmethod
     def __init__(self, settings: Any, worlds: int, threads: int = 1) -> None: ...
@@ -59,6 +62,11 @@ class Task(ABC):
     @abstractmethod
     def for_scoring(cls, settings: Any) -> Settings:
         """The task that these training settings aim at, without the aids to learning."""
+
+    @classmethod
+    def shipped(cls, settings: Any) -> Path:
+        """The policy that comes with Motorcade for these settings."""
+        return shipped_policy(cls.contract(settings).task)
 
     @abstractmethod
     def reset(self, seeds: Integers) -> Step:

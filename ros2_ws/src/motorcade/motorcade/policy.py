@@ -58,6 +58,8 @@ class PolicyMetadata(Settings):
     preset: str
     teacher: str | None = None
     override: str | None = None
+    centralised: bool = False
+    """Whether it decides for a whole team at once, so that no single agent can serve it."""
     regroup_interval: Count
     command: str
     sample: Sample
@@ -68,9 +70,10 @@ def shipped_policy(task: str) -> Path:
 
 
 class Policy:
-    """A loaded policy that has reproduced its own sample and fits `expected`."""
+    """A loaded policy that has reproduced its own sample and fits `expected`, or the one of
+    the `alternatives` whose observation has the same parts as its own."""
 
-    def __init__(self, path: Path, expected: Contract) -> None:
+    def __init__(self, path: Path, expected: Contract, *alternatives: Contract) -> None:
         content = read_limited(path, MAX_POLICY_BYTES)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -81,7 +84,9 @@ class Policy:
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise InputError(f"{path} is damaged, or is not an ONNX file") from error
         self.metadata = _read_metadata(text, path)
-        _check_contract(self.metadata.contract, expected, path)
+        parts = self.metadata.contract.observation_layout.keys()
+        fitting = (other for other in alternatives if other.observation_layout.keys() == parts)
+        _check_contract(self.metadata.contract, next(fitting, expected), path)
         self._replay_sample(path)
 
     def __call__(self, inputs: PolicyInput) -> tuple[Singles, Integers]:

@@ -1,0 +1,151 @@
+"""Allocation of subchannel, mode and power to platoon leaders, batched. An episode is a period."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from motorcade.arrays import Floats, Integers, Singles
+from motorcade.config import NonNegative, Positive, Share
+from motorcade.policy import Contract
+from motorcade.radio.allocators import shipped_allocation_policy
+from motorcade.radio.cell_setup import PERIOD_SLOTS, CellSetup, Layout
+from motorcade.radio.cells import StreetCells
+from motorcade.radio.channel import fade_rival_links
+from motorcade.radio.observation import (
+    ACTION_SIZE,
+    Observation,
+    Observer,
+    allocation_of,
+    radio_contract,
+)
+from motorcade_training.tasks import radio_rewards, radio_what_if
+from motorcade_training.tasks.base import Step, Task
+
+_VARIED_SIZES = (3, 10)
+_VARIED_GAPS = (4.0, 36.0)
+_LONGEST_VARIED_PLATOON = 235.0  # metres
+
+
+class Cv2xSettings(CellSetup):
+    """docs/radio-training.md explains each."""
+
+    drive_seconds: Annotated[NonNegative, Field(le=3600)] = 20.0
+    observation: Observation = "ranked"
+    reward: Literal["paper", "shaped"] = "paper"
+    variety: Share = 0.0
+    varied_layouts: Annotated[tuple[Layout, ...], Field(min_length=1)] = ("urban", "published")
+    stagger: bool = False
+    watt_price: NonNegative = 1.5
+    cam_price: Positive = 6.0
+    cam_steepness: Annotated[NonNegative, Field(le=20)] = 4.0
+    highest_cam_price: Positive = 600.0
+
+    @model_validator(mode="after")
+    def _check_variety(self) -> Self:
+        if self.variety and self.observation == "paper":
+            raise ValueError("the paper's observation fits one platoon size, so variety must be 0")
+        return self
+
+
+class Cv2x(Task):
+    """A step's hints are the parts of its rewards: see `radio_rewards`."""
+
+    settings_type = Cv2xSettings
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "paper": {"observation": "paper", "drive_seconds": 0.1},
+        "tuned": {"reward": "shaped", "stagger": True},
+    }
+    hint_size = radio_rewards.PARTS
+    algorithms = ("lookahead", "maddpg-tdec", "modified-maddpg", "decentralised-maddpg", "ddpg")
+
+    def __init__(self, settings: Cv2xSettings, worlds: int, threads: int = 1) -> None:
+        self._settings = settings
+        self._observe = Observer(settings, settings.observation)
+        self._prices = radio_rewards.Prices(
+            settings.watt_price,
+            settings.cam_price,
+            settings.cam_steepness,
+            settings.highest_cam_price,
+        )
+        self._team = (worlds, settings.platoons)
+
+    @classmethod
+    def contract(cls, settings: Cv2xSettings) -> Contract:
+        return radio_contract(settings, settings.observation)
+
+    @classmethod
+    def for_scoring(cls, settings: Cv2xSettings) -> Cv2xSettings:
+        kept = [*CellSetup.model_fields, "observation"]
+        return Cv2xSettings(**{name: getattr(settings, name) for name in kept})
+
+    @classmethod
+    def shipped(cls, settings: Cv2xSettings) -> Path:
+        return shipped_allocation_policy(settings)
+
+    def reset(self, seeds: Integers) -> Step:
+        self.cells = cells = StreetCells([self._setup(seed) for seed in seeds.tolist()], seeds)
+        cells.drive_to_next_period(self._settings.drive_seconds)
+        if self._settings.stagger:  # so that a batch holds every stage of a period
+            cells.backlog.slot[:] = seeds % PERIOD_SLOTS
+            cells.backlog.unsent[:] = 1 - cells.backlog.slot[:, None] / PERIOD_SLOTS
+        return self._step(np.zeros((*self._team, self.hint_size), np.float32))
+
+    def step(self, actions: Singles) -> Step:
+        settings, cells, backlog = self._settings, self.cells, self.cells.backlog
+        over = backlog.slot == PERIOD_SLOTS
+        allocation = allocation_of(actions, settings.subchannels)
+        if settings.reward == "paper":
+            parts = radio_rewards.paper_rewards(allocation, cells.transmit(allocation), backlog)
+        else:
+            price = radio_rewards.cam_prices(backlog, self._prices)
+            parts = radio_rewards.shaped_rewards(
+                allocation, cells.transmit(allocation), backlog, price, settings.watt_price
+            )
+        if over.any():
+            cells.drive_to_next_period(settings.drive_seconds, over)
+            parts[over] = 0.0
+        return self._step(parts)
+
+    def what_if(self, actions: Singles, candidates: Singles, update_worth: Floats) -> Singles:
+        """The team's gain in the coming slot from each leader's `candidates` (worlds, platoons,
+        candidates, 3), against its silence, while the others keep to `actions`."""
+        channel, backlog, count = self.cells.channel, self.cells.backlog, self._settings.subchannels
+        fade_rival_links(channel, np.ones(channel.weakest.shape, np.bool_), backlog.unsent > 0)
+        price = radio_rewards.cam_prices(backlog, self._prices)
+        return radio_what_if.advantages(
+            channel,
+            radio_what_if.Stakes(update_worth, price, backlog.unsent, self._prices.watt),
+            allocation_of(actions, count),
+            allocation_of(candidates.reshape(len(actions), -1, ACTION_SIZE), count),
+        )
+
+    def _setup(self, seed: int) -> CellSetup:
+        settings = self._settings
+        if (
+            not settings.variety
+            or (random := np.random.default_rng(seed)).random() >= settings.variety
+        ):
+            return settings
+        size = int(random.integers(*_VARIED_SIZES, endpoint=True))
+        gap = min(random.uniform(*_VARIED_GAPS), _LONGEST_VARIED_PLATOON / (size - 1))
+        layout = str(random.choice(settings.varied_layouts))
+        return settings.model_copy(update={"size": size, "gap": gap, "layout": layout})
+
+    def _step(self, parts: Singles) -> Step:
+        backlog = self.cells.backlog
+        ended = backlog.slot == PERIOD_SLOTS
+        return Step(
+            observations=self._observe(self.cells.view),
+            positions=self.cells.traffic.leaders.astype(np.float32),
+            present=np.ones(self._team, np.bool_),
+            hints=parts,
+            rewards=parts[..., radio_rewards.CAM_TASK] + parts[..., radio_rewards.AGE_TASK],
+            terminal=ended[:, None].repeat(self._team[1], 1),
+            age=backlog.slot.copy(),
+            ended=ended,
+            succeeded=~backlog.unsent.any(1),
+            collided=np.zeros_like(ended),
+        )

@@ -1,4 +1,4 @@
-"""`motorcade train`, `eval` and `export`."""
+"""`motorcade train`, `eval`, `export` and `figures`."""
 
 import argparse
 import dataclasses
@@ -59,6 +59,16 @@ def register(commands: Commands) -> None:
     parser.add_argument("checkpoint", type=Path, help="a checkpoint, or a run directory")
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: a new one in runs/")
 
+    parser = commands.add("figures", "redraw the C-V2X paper's Figs. 3 to 5 from new runs", figures)
+    parser.add_argument("--preset", choices=["tuned", "paper"], help="default: tuned")
+    parser.add_argument("--minutes", type=_minutes, help="of CPU time for each run; default: 3")
+    parser.add_argument("--seeds", type=whole_number(1, 100), help="runs a learner; default: 3")
+    parser.add_argument("--seed", type=whole_number(0, 2**32 - 1), help="the first; default: 0")
+    parser.add_argument("--episodes", type=whole_number(1, 10**7), help="a cell; default: 2000")
+    place = parser.add_mutually_exclusive_group()
+    place.add_argument("--out", type=Path, metavar="DIR", help="default: a new one in runs/")
+    place.add_argument("--resume", type=Path, metavar="DIR", help="finish a study, or redraw it")
+
 
 def train(arguments: argparse.Namespace) -> Result:
     _need_training_packages()
@@ -83,13 +93,15 @@ def train(arguments: argparse.Namespace) -> Result:
 
 def evaluate(arguments: argparse.Namespace) -> Result:
     from motorcade.config import parse_assignments, validate
-    from motorcade_training.scorers import scorer_for
+    from motorcade_training.scorers import scorer_type
     from motorcade_training.tasks import find_task
 
     task = find_task(arguments.task)
-    settings = validate(task.settings_type, parse_assignments(arguments.set), "--set")
-    scorer = scorer_for(task, settings)
-    return scorer.score_named(arguments.policy, arguments.episodes, arguments.seed or 0)
+    scorer = scorer_type(task)
+    settings = validate(scorer.settings_type(task), parse_assignments(arguments.set), "--set")
+    return scorer(task, settings).score_named(
+        arguments.policy, arguments.episodes, arguments.seed or 0
+    )
 
 
 def export(arguments: argparse.Namespace) -> Result:
@@ -103,6 +115,30 @@ def export(arguments: argparse.Namespace) -> Result:
     exporter.export(checkpoint, policy)
     checkpoint.weights_only().save(weights)
     return {"policy": str(policy), "checkpoint": str(weights)}
+
+
+def figures(arguments: argparse.Namespace) -> Result:
+    _need_training_packages("matplotlib")
+    from motorcade.config import read_yaml, validate
+    from motorcade.files import write_atomically
+    from motorcade_training.radio_study.drawing import draw
+    from motorcade_training.radio_study.plan import Plan
+    from motorcade_training.radio_study.runner import gather
+
+    options = {name: getattr(arguments, name) for name in Plan.model_fields}
+    options = {name: value for name, value in options.items() if value is not None}
+    directory = arguments.resume or choose_run_directory(arguments.out, "figures")
+    stored = directory / "plan.json"
+    if not arguments.resume:
+        write_atomically(stored, Plan(**options).model_dump_json().encode())
+    elif options:
+        raise InputError(f"--resume keeps a study's plan, so it takes no --{next(iter(options))}")
+    plan = validate(Plan, read_yaml(stored), str(stored))
+    try:
+        return draw(gather(plan, directory, arguments.command_line), directory)
+    except KeyboardInterrupt:
+        say(f"To go on: motorcade figures --resume {directory}")
+        raise
 
 
 def _begun(arguments: argparse.Namespace) -> tuple["Experiment", "Checkpoint | None"]:
@@ -179,8 +215,10 @@ def _minutes(text: str) -> float:
     return float(text)
 
 
-def _need_training_packages() -> None:
-    if missing := [name for name in _TRAINING_PACKAGES if not importlib.util.find_spec(name)]:
+def _need_training_packages(*more: str) -> None:
+    if missing := [
+        name for name in (*_TRAINING_PACKAGES, *more) if not importlib.util.find_spec(name)
+    ]:
         raise InputError(
             f"{missing[0]} is not installed: run `make setup-train`, or install the extra `train`"
         )

@@ -9,7 +9,7 @@ from motorcade.arrays import Floats
 from motorcade.radio.cell_setup import PERIOD_SLOTS
 from motorcade.radio.cells import Allocator, StreetCells
 from motorcade.world.task_setup import layout_seed
-from motorcade_training.tasks.cv2x import Cv2xSettings
+from motorcade_training.tasks.cv2x import StreetSetup
 from motorcade_training.tasks.radio_rewards import AGE_TASK, CAM_TASK, PARTS, paper_rewards
 
 _EPISODES_PER_WORLD = 4
@@ -24,8 +24,15 @@ class Episodes(NamedTuple):
     rewards: Floats  # (episodes, platoons, PARTS): the paper's
     unsent: Floats  # at the deadline
 
+    def figures(self) -> dict[str, float]:
+        return {
+            "aoi_ms": float(self.age_ms.mean()),
+            "cam_delivery": float((self.unsent == 0).mean()),
+            "power_mw": float(self.power_mw.mean()),
+        }
 
-def play(settings: Cv2xSettings, allocate: Allocator, episodes: int, seed: int) -> Episodes:
+
+def play(settings: StreetSetup, allocate: Allocator, episodes: int, seed: int) -> Episodes:
     """Every allocator meets the same streets, shadowing and fading for a seed."""
     worlds = math.ceil(episodes / _EPISODES_PER_WORLD)
     links = settings.platoons**2 * settings.size * settings.subchannels
@@ -41,7 +48,7 @@ def play(settings: Cv2xSettings, allocate: Allocator, episodes: int, seed: int) 
 
 
 def evaluate(
-    settings: Cv2xSettings, allocate: Allocator, episodes: int, seed: int
+    settings: StreetSetup, allocate: Allocator, episodes: int, seed: int
 ) -> dict[str, float]:
     played = play(settings, allocate, episodes, seed)
     delivered = played.unsent == 0
@@ -49,16 +56,14 @@ def evaluate(
     return {
         "episodes": episodes,
         "messages": delivered.size,
-        "aoi_ms": float(played.age_ms.mean()),
+        **played.figures(),
         "aoi_bound_ms": settings.aoi_bound_ms(),
-        "cam_delivery": float(delivered.mean()),
-        "power_mw": float(played.power_mw.mean()),
         "success_rate": float(delivered.all(1).mean()),
         "mean_return": float(own_rewards.sum(1).mean()) * PERIOD_SLOTS,
     }
 
 
-def _play_period(cells: StreetCells, settings: Cv2xSettings, allocate: Allocator) -> Episodes:
+def _play_period(cells: StreetCells, settings: StreetSetup, allocate: Allocator) -> Episodes:
     cells.drive_to_next_period(settings.drive_seconds)
     backlog, leaders = cells.backlog, cells.backlog.age.shape
     age, power, rewards = np.zeros(leaders), np.zeros(leaders), np.zeros((*leaders, PARTS))

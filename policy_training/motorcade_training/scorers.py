@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from motorcade.arrays import Integers, Singles
+from motorcade.config import Settings
 from motorcade.policy import Policy, PolicyInput
 from motorcade.radio.allocators import LearnedAllocator, find_allocator
 from motorcade_training import evaluation, radio_evaluation
 from motorcade_training.evaluation import Act
 from motorcade_training.tasks.base import Task
-from motorcade_training.tasks.cv2x import Cv2x
+from motorcade_training.tasks.cv2x import Cv2x, StreetSetup
 
 
 class Scorer:
@@ -20,6 +21,11 @@ class Scorer:
 
     def __init__(self, task: type[Task], settings: Any) -> None:
         self.task, self.settings = task, settings
+
+    @classmethod
+    def settings_type(cls, task: type[Task]) -> type[Settings]:
+        """What `eval` lets a user change."""
+        return task.settings_type
 
     def score(self, act: Act, regroup_interval: int, episodes: int, seed: int) -> dict[str, float]:
         return evaluation.evaluate(self.task, self.settings, act, regroup_interval, episodes, seed)
@@ -45,6 +51,10 @@ class Scorer:
 
 
 class RadioScorer(Scorer):
+    @classmethod
+    def settings_type(cls, task: type[Task]) -> type[Settings]:
+        return StreetSetup
+
     def score(self, act: Act, regroup_interval: int, episodes: int, seed: int) -> dict[str, float]:
         allocate = LearnedAllocator(act, self.settings, self.settings.observation)
         return radio_evaluation.evaluate(self.settings, allocate, episodes, seed)
@@ -60,5 +70,5 @@ class RadioScorer(Scorer):
         )
 
 
-def scorer_for(task: type[Task], settings: Any) -> Scorer:
-    return (RadioScorer if issubclass(task, Cv2x) else Scorer)(task, settings)
+def scorer_type(task: type[Task]) -> type[Scorer]:
+    return RadioScorer if issubclass(task, Cv2x) else Scorer

@@ -18,7 +18,7 @@ from motorcade_training.algorithms.base import Learner
 from motorcade_training.checkpoints import Checkpoint, Progress
 from motorcade_training.experiment import Experiment
 from motorcade_training.export import export, run_in_torch
-from motorcade_training.scorers import scorer_for
+from motorcade_training.scorers import scorer_type
 from motorcade_training.tasks import find_task
 
 REPORT_SECONDS = 30.0
@@ -47,7 +47,8 @@ class Trainer:
         self._progress = start.progress if start else Progress()
         self._settings = experiment.typed_settings()
         self._task_type = find_task(experiment.task)
-        self._scorer = scorer_for(self._task_type, self._task_type.for_scoring(self._settings))
+        scored = self._task_type.for_scoring(self._settings)
+        self._scorer = scorer_type(self._task_type)(self._task_type, scored)
         # Networks this small gain nothing from a second thread; the worlds get the others.
         torch.set_num_threads(1)
         torch.set_flush_denormal(True)

@@ -5,8 +5,21 @@ from motorcade.errors import InputError
 from motorcade_training.algorithms.base import Learner
 from motorcade_training.algorithms.dcn import Dcn
 from motorcade_training.algorithms.lookahead import Lookahead
+from motorcade_training.algorithms.maddpg import (
+    Ddpg,
+    DecentralisedMaddpg,
+    ModifiedMaddpg,
+    TaskDecomposedMaddpg,
+)
 
-ALGORITHMS: dict[str, type[Learner]] = {"dcn": Dcn, "lookahead": Lookahead}
+ALGORITHMS: dict[str, type[Learner]] = {
+    "dcn": Dcn,
+    "lookahead": Lookahead,
+    "maddpg-tdec": TaskDecomposedMaddpg,
+    "modified-maddpg": ModifiedMaddpg,
+    "decentralised-maddpg": DecentralisedMaddpg,
+    "ddpg": Ddpg,
+}
 
 
 def find_algorithm(name: str) -> type[Learner]:

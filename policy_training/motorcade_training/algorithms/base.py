@@ -14,6 +14,7 @@ from motorcade.policy import Contract
 from motorcade_training.tasks.base import Step, Task
 
 Width = Annotated[Count, Field(le=2048)]
+Hidden = Annotated[tuple[Width, ...], Field(min_length=1, max_length=6)]
 
 
 class LearnerSettings(Settings):

@@ -17,7 +17,7 @@ from motorcade.config import NonNegative, Positive, Share
 from motorcade.policy import Contract
 from motorcade.radio.observation import AGE_CLIP
 from motorcade_training.algorithms import updates
-from motorcade_training.algorithms.base import Learner, LearnerSettings, Width
+from motorcade_training.algorithms.base import Hidden, Learner, LearnerSettings
 from motorcade_training.networks.leader_policy import LeaderPolicy
 from motorcade_training.networks.option_actor import OptionActor, Options, sample_options
 from motorcade_training.tasks.base import Step, Task
@@ -25,20 +25,19 @@ from motorcade_training.tasks.cv2x import Cv2x
 
 _WAIT_RATE = 0.02
 _WAIT_DISCOUNT = 0.8
-_OVERSHOOT_PENALTY = 1e-4
 
 
 class LookaheadSettings(LearnerSettings):
     """docs/radio-training.md explains each."""
 
-    hidden: Annotated[tuple[Width, ...], Field(min_length=1, max_length=6)] = (128, 128)
+    hidden: Hidden = (128, 128)
     table_updates: Annotated[int, Field(ge=0)] = 1000
-    actor_rate: Positive = 2e-3
+    actor_rate: Positive = 4e-3
     final_rate_share: Share = 0.02
     entropy: NonNegative = 0.05
     final_entropy_share: Share = 0.05
-    power_noise_db: Positive = 2.0
-    final_exploration_share: Annotated[Share, Field(gt=0)] = 0.15
+    power_noise_db: Positive = 1.2
+    final_exploration_share: Annotated[Share, Field(gt=0)] = 0.1
     revival: Share = 0.003
 
 
@@ -116,4 +115,4 @@ class Lookahead(Learner):
             pushes = gains * (chances + revival * (gains > 0.5))
             pushes -= chances * pushes.sum(-1, keepdim=True)
         objective = pushes * options.logits + (chances + 0.02) * slopes * options.dbm
-        return _OVERSHOOT_PENALTY * options.overshoot() - objective.sum(-1).mean()
+        return options.overshoot() - objective.sum(-1).mean()

@@ -30,9 +30,8 @@ class Options(NamedTuple):
 
     def overshoot(self) -> Tensor:
         """A loss that brings back powers which no radio has, where no other gradient would."""
-        return (
-            (self.dbm - self.dbm.detach().clamp(MIN_POWER_DBM, MAX_POWER_DBM + 10)).square().mean()
-        )
+        sensible = self.dbm.detach().clamp(MIN_POWER_DBM, MAX_POWER_DBM + 10)
+        return 1e-4 * (self.dbm - sensible).square().mean()
 
 
 def power_output(dbm: Tensor) -> Tensor:
@@ -89,13 +88,12 @@ class OptionActor(nn.Module):
         else:
             outputs = self.network(observations)
         sizes = [self.count, 1, self.subchannels, self.subchannels]
-        logits, silent, update, cam = outputs.float().split(sizes, -1)
-        with torch.autocast(ranks.device.type, enabled=False):
-            by_rank = ranks @ (_TABLE_GAIN * self.table)
+        logits, silent, update, cam = outputs.split(sizes, -1)
+        by_rank = ranks @ (_TABLE_GAIN * self.table)
         rsu_db = self.rsu_db(observations)
         update = UPDATE_THRESHOLD_DB + 6 * functional.softplus(update)
         dbm = torch.cat([silent, update - rsu_db, 10 * cam - rsu_db], -1)
-        return Options(by_rank if table_only else by_rank + logits, dbm)
+        return Options(by_rank if table_only else by_rank.detach() + logits, dbm)
 
     def actions(self, options: Tensor, dbm: Tensor) -> Tensor:
         """The task's actions (..., 3) for option numbers and their powers, both (...)."""

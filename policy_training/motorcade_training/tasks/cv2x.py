@@ -26,22 +26,27 @@ from motorcade_training.tasks.base import Step, Task
 
 _VARIED_SIZES = (3, 10)
 _VARIED_GAPS = (4.0, 36.0)
-_LONGEST_VARIED_PLATOON = 235.0  # metres
+_LONGEST_VARIED_METRES = {"published": 235.0, "urban": 180.0}  # beyond, CAMs are out of reach
 
 
-class Cv2xSettings(CellSetup):
+class StreetSetup(CellSetup):
+    drive_seconds: Annotated[NonNegative, Field(le=3600)] = 20.0
+    """Driving between two episodes. A long drive makes their shadowing nearly independent."""
+
+
+class Cv2xSettings(StreetSetup):
     """docs/radio-training.md explains each."""
 
-    drive_seconds: Annotated[NonNegative, Field(le=3600)] = 20.0
     observation: Observation = "ranked"
     reward: Literal["paper", "shaped"] = "paper"
     variety: Share = 0.0
     varied_layouts: Annotated[tuple[Layout, ...], Field(min_length=1)] = ("urban", "published")
     stagger: bool = False
-    watt_price: NonNegative = 1.5
-    cam_price: Positive = 6.0
+    watt_price: NonNegative = 1.2
+    cam_price: Positive = 3.5
     cam_steepness: Annotated[NonNegative, Field(le=20)] = 4.0
     highest_cam_price: Positive = 600.0
+    loud_cam_surcharge: NonNegative = 5.0
 
     @model_validator(mode="after")
     def _check_variety(self) -> Self:
@@ -69,6 +74,7 @@ class Cv2x(Task):
             settings.cam_price,
             settings.cam_steepness,
             settings.highest_cam_price,
+            settings.loud_cam_surcharge,
         )
         self._team = (worlds, settings.platoons)
 
@@ -100,7 +106,7 @@ class Cv2x(Task):
         if settings.reward == "paper":
             parts = radio_rewards.paper_rewards(allocation, cells.transmit(allocation), backlog)
         else:
-            price = radio_rewards.cam_prices(backlog, self._prices)
+            price = radio_rewards.cam_prices(self.cells.view, self._prices)
             parts = radio_rewards.shaped_rewards(
                 allocation, cells.transmit(allocation), backlog, price, settings.watt_price
             )
@@ -114,7 +120,7 @@ class Cv2x(Task):
         candidates, 3), against its silence, while the others keep to `actions`."""
         channel, backlog, count = self.cells.channel, self.cells.backlog, self._settings.subchannels
         fade_rival_links(channel, np.ones(channel.weakest.shape, np.bool_), backlog.unsent > 0)
-        price = radio_rewards.cam_prices(backlog, self._prices)
+        price = radio_rewards.cam_prices(self.cells.view, self._prices)
         return radio_what_if.advantages(
             channel,
             radio_what_if.Stakes(update_worth, price, backlog.unsent, self._prices.watt),
@@ -130,8 +136,8 @@ class Cv2x(Task):
         ):
             return settings
         size = int(random.integers(*_VARIED_SIZES, endpoint=True))
-        gap = min(random.uniform(*_VARIED_GAPS), _LONGEST_VARIED_PLATOON / (size - 1))
         layout = str(random.choice(settings.varied_layouts))
+        gap = min(random.uniform(*_VARIED_GAPS), _LONGEST_VARIED_METRES[layout] / (size - 1))
         return settings.model_copy(update={"size": size, "gap": gap, "layout": layout})
 
     def _step(self, parts: Singles) -> Step:
@@ -146,6 +152,6 @@ class Cv2x(Task):
             terminal=ended[:, None].repeat(self._team[1], 1),
             age=backlog.slot.copy(),
             ended=ended,
-            succeeded=~backlog.unsent.any(1),
+            succeeded=backlog.unsent.max(1) == 0,
             collided=np.zeros_like(ended),
         )

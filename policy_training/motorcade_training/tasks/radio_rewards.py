@@ -7,6 +7,7 @@ import numpy as np
 
 from motorcade.arrays import Floats, Singles
 from motorcade.jit import kernel
+from motorcade.radio.cells import LeaderView
 from motorcade.radio.observation import AGE_CLIP, COMPLETION_SHARE, urgency
 from motorcade.radio.propagation import NOISE_DBM
 from motorcade.radio.slots import Allocation, Backlog, Outcome
@@ -19,6 +20,9 @@ PARTS = 3
 # The paper gives no values for its kappas, A or F. These lie behind its figures.
 _KAPPA_UNSENT, _KAPPA_AGE, _KAPPA_UPDATE, _KAPPA_POWER = 4.95, 0.05, 0.05, 0.5
 _TYPICAL_AGE = 1.5
+# Followers that hear their leader this much better than the RSU does can be served beneath
+# others' updates. Any other CAM will need grants, so its price starts higher.
+_QUIET_REACH = 30.0
 
 
 class Prices(NamedTuple):
@@ -28,6 +32,7 @@ class Prices(NamedTuple):
     cam: float  # a whole CAM, at an urgency of 1
     steepness: float  # the power of the urgency by which that rises
     highest_cam: float
+    loud_surcharge: float  # the share by which it rises for a CAM that would drown updates
 
 
 @kernel
@@ -55,13 +60,15 @@ def paper_rewards(allocation: Allocation, outcome: Outcome, backlog: Backlog) ->
 
 
 @kernel
-def cam_prices(backlog: Backlog, prices: Prices) -> Floats:
+def cam_prices(view: LeaderView, prices: Prices) -> Floats:
     """(worlds, platoons): what a whole CAM is worth in the coming slot."""
-    out = np.zeros(backlog.unsent.shape)
-    for world, own in np.ndindex(out.shape):
-        unsent = backlog.unsent[world, own]
+    out = np.zeros(view.unsent.shape)
+    for world, own in np.ndindex(len(out), out.shape[1]):
+        unsent = view.unsent[world, own]
         if unsent > 0:
-            price = prices.cam * urgency(unsent, backlog.slot[world]) ** prices.steepness
+            price = prices.cam * urgency(unsent, view.slot[world]) ** prices.steepness
+            reach = view.mean_weakest[world, own] / view.mean_rsu[world, own]
+            price *= 1 + prices.loud_surcharge / (1 + reach / _QUIET_REACH)
             out[world, own] = min(price, prices.highest_cam)
     return out
 

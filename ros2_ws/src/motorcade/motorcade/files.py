@@ -46,12 +46,17 @@ def write_atomically(path: Path, content: bytes) -> None:
         file.write(content)
 
 
+def unused_path(parent: Path, stem: str) -> Path:
+    """`parent / stem`, with a number added if that exists."""
+    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    return next(path for name in names if not (path := parent / name).exists())
+
+
 def choose_run_directory(requested: Path | None, label: str) -> Path:
     """A place for a run's files that holds nothing yet. The first write creates it."""
     if requested is None:
         stem = f"{label}-{time.strftime('%Y%m%d-%H%M%S')}"
-        names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-        requested = next(path for name in names if not (path := Path("runs", name)).exists())
+        requested = unused_path(Path("runs"), stem)
     nearest = next(path for path in (requested, *requested.absolute().parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"{nearest} is a file, not a directory")

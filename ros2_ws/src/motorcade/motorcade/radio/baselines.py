@@ -51,8 +51,8 @@ BASELINES: dict[str, Callable[[CellSetup, int], Allocator]] = {
 @kernel
 def _round_robin(view: LeaderView, platoons: int) -> Allocation:
     out, subchannels = silence(view.age.shape), view.rsu.shape[2]
-    for leader in np.ndindex(view.age.shape):
-        slot = view.slot[leader[0]]
+    for world, own in np.ndindex(len(view.age), view.age.shape[1]):
+        leader, slot = (world, own), view.slot[world]
         place = rank(view.platoon[leader], slot, platoons, subchannels)
         if place < subchannels:
             earlier_grants = (subchannels * slot + place) // platoons
@@ -71,8 +71,8 @@ def _is_late(unsent: float, slot: int, age: float) -> bool:
 @kernel
 def _underlay(view: LeaderView, platoons: int) -> Allocation:
     out, subchannels = silence(view.age.shape), view.rsu.shape[2]
-    for leader in np.ndindex(view.age.shape):
-        slot, unsent = view.slot[leader[0]], view.unsent[leader]
+    for world, own in np.ndindex(len(view.age), view.age.shape[1]):
+        leader, slot, unsent = (world, own), view.slot[world], view.unsent[world, own]
         rsu, weakest = view.rsu[leader], view.weakest[leader]
         subchannel = rank(view.platoon[leader], slot, platoons, subchannels)
         cam = unsent > 0

@@ -1,7 +1,7 @@
 """A batch of cells that runs slot by slot, and what each leader in it can know."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,7 +42,8 @@ class LeaderView(NamedTuple):
     def of_leader(self, platoon: int) -> "LeaderView":
         """A copy of one leader's part."""
         own = slice(platoon, platoon + 1)
-        return self._make((part[:, own] if part.ndim > 1 else part).copy() for part in self)
+        parts: list[Any] = [(part[:, own] if part.ndim > 1 else part).copy() for part in self]
+        return LeaderView(*parts)
 
 
 Allocator = Callable[[LeaderView], Allocation]
@@ -57,6 +58,9 @@ class Cells:
 
     def __init__(self, setups: Sequence[CellSetup], seeds: Integers) -> None:
         platoons, subchannels = setups[0].platoons, setups[0].subchannels
+        shapes = [(setup.platoons, setup.subchannels) for setup in setups]
+        if shapes != [(platoons, subchannels)] * len(seeds):
+            raise InputError("each seed needs a setup, all with the same platoons and subchannels")
         urban = np.array([setup.layout == "urban" for setup in setups])
         followers = np.array([setup.size - 1 for setup in setups])
         leaders = (len(seeds), platoons)
@@ -107,7 +111,7 @@ class Cells:
         used = np.zeros(backlog.interference.shape, np.bool_)
         if not _mark_subchannels(allocation, used):
             raise InputError(
-                f"each leader needs one of {used.shape[2]} subchannels,"
+                f"each leader needs one of {used.shape[-1]} subchannels,"
                 f" and a power from 0 to {MAX_POWER_MW:g} mW"
             )
         fade_rival_links(channel, used, allocation.cam)

@@ -75,7 +75,9 @@ def follow_vehicles(channel: Channel, positions: Floats, moved: Floats, worlds: 
     (worlds, platoons) metres since the last call; infinity draws its shadowing afresh.
     """
     shadow, mean, platoons = channel.shadow_db, channel.mean, positions.shape[1]
-    for world in np.flatnonzero(worlds):
+    for world in range(len(worlds)):
+        if not worlds[world]:
+            continue
         urban, followers = channel.urban[world], channel.followers[world]
         rsu_x, rsu_y = rsu_position(urban)
         for sender in range(platoons):

@@ -1,0 +1,169 @@
+"""Figs. 3, 4 and 5, and a table of the same results."""
+
+import io
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
+
+from motorcade.arrays import Floats
+from motorcade.files import write_atomically
+from motorcade_training.radio_study import plan
+from motorcade_training.radio_study.plan import LEARNERS, Cell, Record, Score
+
+_STYLES = {  # label, colour and line
+    "maddpg-tdec": ("Algorithm 2: task decomposition", "#0072b2", "-"),
+    "modified-maddpg": ("Algorithm 1: modified MADDPG", "#56b4e9", "-"),
+    "decentralised-maddpg": ("decentralised MADDPG", "#e69f00", "-"),
+    "ddpg": ("centralised DDPG", "#d55e00", "-"),
+    "random": ("random", "#999999", ":"),
+    "round-robin": ("round robin", "#666666", "--"),
+    "underlay": ("underlay", "#cc79a7", "--"),
+    "shipped": ("shipped policy", "#009e73", "-."),
+}
+
+Measure = Callable[[Score], float]
+_AOI: Measure = attrgetter("aoi_ms")
+
+
+def draw(records: Sequence[Record], directory: Path) -> dict[str, object]:
+    """Write the figures and the table, and return their paths."""
+    contents = {
+        "fig3.png": _png(_task_rewards(records)),
+        "fig4.png": _png(_convergence(records)),
+        "fig5.png": _png(_sweeps(records)),
+        "table.md": _table(records).encode(),
+    }
+    for name, content in contents.items():
+        write_atomically(directory / name, content)
+    return {Path(name).stem: str(directory / name) for name in contents}
+
+
+def _task_rewards(records: Sequence[Record]) -> Figure:
+    cell = plan.TASK_CELL
+    figure = _figure(f"Fig. 3: each platoon's task rewards under Algorithm 2, {_title(cell)}", 5.2)
+    grid = figure.subplots(2, cell.platoons, sharex=True, sharey="row")
+    tasks = {"cam_rewards": "CAM task, eq. 22", "age_rewards": "AoI task, eq. 23"}
+    for row, (field, label) in zip(grid, tasks.items(), strict=True):
+        row[0].set_ylabel(label)
+        for platoon, axes in enumerate(row):
+            _curves(axes, records, cell, lambda score, f=field, p=platoon: getattr(score, f)[p])  # type: ignore[misc]
+    for platoon, (top, bottom) in enumerate(grid.T, 1):
+        top.set_title(f"platoon {platoon}")
+        bottom.set_xlabel("CPU minutes")
+    return figure
+
+
+def _convergence(records: Sequence[Record]) -> Figure:
+    figure = _figure("Fig. 4: convergence", 7.0)
+    columns = figure.subplots(2, 2, sharex=True, sharey="row").T
+    for cell, (top, bottom) in zip(plan.CONVERGENCE_CELLS, columns, strict=True):
+        _curves(top, records, cell, attrgetter("reward"))
+        _curves(bottom, records, cell, _AOI)
+        _age_axis(bottom, cell)
+        top.set(title=_title(cell), ylabel="reward, eq. 15")
+        bottom.set_xlabel("CPU minutes")
+    return figure
+
+
+def _sweeps(records: Sequence[Record]) -> Figure:
+    figure = _figure("Fig. 5: AoI and CAM delivery with five platoons", 7.0)
+    sweeps = {
+        "gap (m), in platoons of 4": (plan.GAP_CELLS, "gap"),
+        "platoon size, at a gap of 25 m": (plan.SIZE_CELLS, "size"),
+    }
+    for (ages, cams), (label, (cells, field)) in zip(
+        figure.subplots(2, 2), sweeps.items(), strict=True
+    ):
+        places = [getattr(cell, field) for cell in cells]
+        for axes, measure in ((ages, _AOI), (cams, lambda score: 100 * score.cam_delivery)):
+            for name in _names(records):
+                values = [
+                    [measure(score) for score in _scores(records, name, cell)] for cell in cells
+                ]
+                _band(axes, name, places, np.transpose(values), marker="o")
+            axes.set(xlabel=label, xticks=places)
+        _age_axis(ages, cells[0])
+        cams.set_ylabel("CAM delivery (%)")
+        cams.ticklabel_format(axis="y", useOffset=False)
+    return figure
+
+
+def _table(records: Sequence[Record]) -> str:
+    names = _names(records)
+    lines = [
+        "AoI in ms / CAM delivery in % / power in mW. For learners, the mean of the seeds.\n",
+        f"| Platoons, size, gap | {' | '.join(names)} | AoI bound |",
+        "|---" * (len(names) + 2) + "|",
+    ]
+    for cell in plan.CELLS:
+        entries = [", ".join(map(str, cell))]
+        for name in names:
+            scores = _scores(records, name, cell)
+            age, cam, power = np.mean([(s.aoi_ms, s.cam_delivery, s.power_mw) for s in scores], 0)
+            entries.append(f"{age:.3f} / {100 * cam:.2f} / {power:.0f}")
+        lines.append(f"| {' | '.join(entries)} | {cell.task().aoi_bound_ms():.3f} |")
+    return "\n".join(lines) + "\n"
+
+
+def _names(records: Sequence[Record]) -> list[str]:
+    return list(dict.fromkeys(record.allocator for record in records))
+
+
+def _scores(records: Sequence[Record], name: str, cell: Cell) -> list[Score]:
+    """One for each seed."""
+    return [r.scores[str(cell)] for r in records if r.allocator == name and str(cell) in r.scores]
+
+
+def _curves(axes: Axes, records: Sequence[Record], cell: Cell, measure: Measure) -> None:
+    """Learners' progress, over the levels of those that do not learn."""
+    for name, (label, colour, line) in _STYLES.items():
+        runs = [r for r in records if r.allocator == name and str(cell) in r.curves]
+        if runs:
+            minutes = runs[0].minutes
+            values = [
+                np.interp(minutes, run.minutes, [measure(score) for score in run.curves[str(cell)]])
+                for run in runs
+            ]
+            _band(axes, name, minutes, np.array(values))
+        elif name not in LEARNERS:
+            (score,) = _scores(records, name, cell)
+            axes.axhline(measure(score), color=colour, linestyle=line, linewidth=1.2, label=label)
+
+
+def _band(axes: Axes, name: str, places: Sequence[float], values: Floats, marker: str = "") -> None:
+    """The mean of `values` (seeds, places), in a band from the least to the greatest."""
+    label, colour, line = _STYLES[name]
+    axes.plot(places, values.mean(0), line, color=colour, label=label, marker=marker, markersize=3)
+    axes.fill_between(places, values.min(0), values.max(0), color=colour, alpha=0.15, linewidth=0)
+    axes.grid(visible=True, alpha=0.25)
+
+
+def _age_axis(axes: Axes, cell: Cell) -> None:
+    axes.axhline(cell.task().aoi_bound_ms(), color="black", linewidth=1, label="AoI bound")
+    axes.set(yscale="log", ylabel="AoI (ms)")
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 1.5, 2, 3, 5)))
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_minor_formatter(NullFormatter())
+
+
+def _title(cell: Cell) -> str:
+    return f"{cell.platoons} platoons of {cell.size}, gap {cell.gap} m"
+
+
+def _figure(title: str, height: float) -> Figure:
+    figure = Figure((10.5, height), layout="constrained")
+    figure.suptitle(title)
+    return figure
+
+
+def _png(figure: Figure) -> bytes:
+    lines = {line.get_label(): line for axes in figure.axes for line in axes.get_lines()}
+    figure.legend(handles=list(lines.values()), loc="outside lower center", ncols=5, frameon=False)
+    content = io.BytesIO()
+    figure.savefig(content, format="png", dpi=85, metadata={"Software": None})
+    return content.getvalue()

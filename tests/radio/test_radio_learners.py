@@ -130,6 +130,7 @@ def test_the_default_learner_passes_2_ms_and_99_percent_from_scratch(tmp_path, c
         ("train cv2x --set observation=paper", "needs observation=ranked"),
         ("train cv2x --algo ddpg --set actions=continuous", "needs observation=paper"),
         ("train cv2x --algo ddpg --preset paper --set variety=0.5", "variety must be 0"),
+        ("train cv2x --set platoons=64 --set worlds=9999", "need too much memory"),
         ("figures --resume nowhere", "cannot read nowhere/plan.json"),
         ("figures --resume nowhere --seeds 2", "takes no --seeds"),
     ],

@@ -98,7 +98,7 @@ class Cells:
             raise InputError(f"positions must be finite, and of shape {expected}")
         if moved.shape != leaders or not (moved >= 0).all():
             raise InputError(f"distances moved must be 0 or more, and of shape {leaders}")
-        worlds = np.ones(leaders[0], np.bool_) if worlds is None else worlds
+        worlds = self._chosen(worlds)
         follow_vehicles(self.channel, positions, np.where(self._placed, moved, np.inf), worlds)
         self._placed[worlds] = True
         self.backlog.slot[worlds] = 0
@@ -121,6 +121,9 @@ class Cells:
         fade_own_links(channel, backlog.slot < PERIOD_SLOTS)
         return outcome
 
+    def _chosen(self, worlds: Flags | None) -> Flags:
+        return np.full(len(self._placed), True if worlds is None else worlds, np.bool_)
+
 
 class StreetCells(Cells):
     """Cells whose platoons drive themselves round the grid, each with its setup's `gap`."""
@@ -132,7 +135,7 @@ class StreetCells(Cells):
         self._size = max(setup.size for setup in setups)
 
     def drive_to_next_period(self, seconds: float, worlds: Flags | None = None) -> None:
-        worlds = np.ones(len(self._gaps), np.bool_) if worlds is None else worlds
+        worlds = self._chosen(worlds)
         self.traffic.drive(seconds, worlds)
         positions = self.traffic.positions(self._size, self._gaps)
         self.begin_period(positions, self.traffic.speeds * seconds, worlds)

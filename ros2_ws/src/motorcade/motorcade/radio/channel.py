@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motorcade.arrays import Flags, Floats, Integers
+from motorcade.errors import InputError
 from motorcade.jit import kernel
 from motorcade.radio.draws import exponential, next_key, normal, streams, subkey
 from motorcade.radio.propagation import (
@@ -20,6 +21,7 @@ from motorcade.radio.propagation import (
 )
 
 _SHADOW_STREAM, _FADING_STREAM = 1, 2
+_MOST_GAINS = 2**27  # 1 GiB
 
 
 class Links(NamedTuple):
@@ -48,6 +50,8 @@ def new_channel(
 ) -> Channel:
     """A channel for each seed. It has no gains until `follow_vehicles` has placed them."""
     leaders = (len(seeds), platoons)
+    if len(seeds) * platoons**2 * int(followers.max()) * subchannels > _MOST_GAINS:
+        raise InputError(f"{len(seeds)} worlds of this cell need too much memory; use fewer")
 
     def links(*last: int) -> Links:
         return Links(

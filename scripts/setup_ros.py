@@ -43,20 +43,25 @@ def install_wheels() -> None:
             path.write_text(mended)
 
 
+def colcon_environment() -> dict[str, str]:
+    environment = os.environ | {"PATH": f"{VENV / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    if "ROS_DISTRO" not in os.environ:
+        environment |= {"AMENT_PREFIX_PATH": str(VENV), "CMAKE_PREFIX_PATH": str(VENV)}
+    return environment
+
+
 def build_interfaces(system_ros: bool) -> None:
     """Into the venv itself, so that nothing has to be sourced."""
     packages = [ROOT / "ros2_ws/src/motorcade_msgs"]
-    environment = os.environ | {"PATH": f"{VENV / 'bin'}{os.pathsep}{os.environ['PATH']}"}
     if not system_ros:
         packages += [path.parent for path in ROOT.glob("ros2_ws/standins/*/package.xml")]
-        environment |= {"AMENT_PREFIX_PATH": str(VENV), "CMAKE_PREFIX_PATH": str(VENV)}
     command = [
         *("colcon", "--log-base", VENV / "colcon/log", "build", "--merge-install"),
         *("--install-base", VENV, "--build-base", VENV / "colcon/build", "--paths", *packages),
         *("--event-handlers", "console_stderr-", "status-", "desktop_notification-"),
         *("--cmake-args", f"-DPython3_EXECUTABLE={sys.executable}", "-DBUILD_TESTING=OFF"),
     ]
-    if subprocess.run(command, env=environment, check=False).returncode:
+    if subprocess.run(command, env=colcon_environment(), check=False).returncode:
         sys.exit(f"The messages did not build; see {VENV / 'colcon/log/latest_build'}")
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from ackermann_msgs.msg import AckermannDriveStamped
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseWithCovarianceStamped, TransformStamped, Twist, TwistStamped
+from motorcade_msgs import msg as own
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import LaserScan
 from tf2_msgs.msg import TFMessage
@@ -15,7 +16,6 @@ from tf2_msgs.msg import TFMessage
 from motorcade import messages as core
 from motorcade.arrays import Pose
 from motorcade.driving.settings import Frames
-from motorcade_msgs import msg as own
 
 _SECOND = 10**9
 

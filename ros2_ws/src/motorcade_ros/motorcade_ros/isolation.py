@@ -27,7 +27,7 @@ class Isolation:
         if domain is not None and str(domain) == fleet:
             raise InputError(f"domain {domain} is your ROS_DOMAIN_ID, where real cars may listen")
         self._claim = socket.socket(socket.AF_UNIX)
-        for self.domain in [domain] if domain is not None else _DOMAINS:  # noqa: B020
+        for self.domain in [domain] if domain is not None else _DOMAINS:
             if str(self.domain) != fleet and self._take(self.domain):
                 return
         self.close()

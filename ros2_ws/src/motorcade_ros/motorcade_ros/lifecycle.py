@@ -16,7 +16,7 @@ _PATIENCE = 5.0
 
 
 def activate(node: Node, name: str) -> None:
-    """Returns once the node `name`, in this one's namespace, is active. The car stands meanwhile."""
+    """Wait until the node `name`, in this one's namespace, is active. The car stands meanwhile."""
     ask = node.create_client(GetState, f"{name}/get_state")
     change = node.create_client(ChangeState, f"{name}/change_state")
     while True:

@@ -10,11 +10,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from motorcade_msgs.msg import Tick
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
 from motorcade.messages import NANOSECOND, Message
-from motorcade_msgs.msg import Tick
 from motorcade_ros.conversions import from_time, to_time
 from motorcade_ros.ports import LATCHED, Port
 

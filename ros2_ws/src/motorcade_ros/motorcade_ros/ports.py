@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ackermann_msgs.msg import AckermannDriveStamped
 from geometry_msgs.msg import PoseWithCovarianceStamped, Twist, TwistStamped
+from motorcade_msgs import msg as own
 from nav_msgs.msg import Odometry
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import LaserScan
@@ -13,7 +14,6 @@ from tf2_msgs.msg import TFMessage
 
 from motorcade import messages as core
 from motorcade.driving.settings import Base, Frames
-from motorcade_msgs import msg as own
 from motorcade_ros import conversions as convert
 
 RELIABLE = QoSProfile(depth=10)

@@ -1,4 +1,4 @@
-"""`motorcade run --graph ros`: start the graph's processes, wait for the simulator, end them all."""
+"""`motorcade run --graph ros`: start the processes, wait for the simulator, and end them all."""
 
 import ctypes
 import importlib.util
@@ -37,9 +37,8 @@ class RosGraph:
         graph = simulation_graph(plan)
         with closing(Isolation(domain)) as isolation:
             pace = "in real time" if plan.realtime else "in lockstep"
-            say(
-                f"Running {len(graph)} ROS 2 processes {pace}, on loopback in domain {isolation.domain}."
-            )
+            place = f"on loopback in domain {isolation.domain}"
+            say(f"Running {len(graph)} ROS 2 processes {pace}, {place}.")
             warm_up()  # or, on a first run, every process would compile the same kernels
             with started(graph, isolation.environment()) as running:
                 _wait_for_simulator(running, plan.realtime)

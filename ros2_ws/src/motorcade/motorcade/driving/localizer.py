@@ -3,8 +3,6 @@
 import itertools
 import math
 
-import numpy as np
-
 from motorcade.arrays import Floats, Pose
 from motorcade.jit import kernel
 from motorcade.world.geometry import IDENTITY, compose, norm, relative, wrap

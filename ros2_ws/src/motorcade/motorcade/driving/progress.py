@@ -6,7 +6,7 @@ import numpy as np
 
 from motorcade.arrays import Floats, Pose
 from motorcade.messages import Command, Reason
-from motorcade.world.geometry import norm, pose_of
+from motorcade.world.geometry import norm
 from motorcade.world.goals import NAVIGATION_TOLERANCE, STOPPED_SPEED, goal_error
 from motorcade.world.vehicle import SPEED, Vehicle, X, Y
 

@@ -55,7 +55,7 @@ class PathTracker(Protocol):
 def roll_out(
     state: Floats, action: tuple[float, float], interval: float, poses: int, vehicle: Vehicle
 ) -> Floats:
-    """States (poses, 5) `interval` apart: the action for one policy step, then the speed reached."""
+    """States (poses, 5) `interval` apart: one policy step of the action, then a steady speed."""
     path, moving = np.empty((poses, STATE_SIZE)), state.copy()
     substeps = math.ceil(interval / SUBSTEP - 1e-6)
     for pose in range(poses):

@@ -35,3 +35,7 @@ def warm_up() -> None:
     fleet = InlineFleet(scenario, simulation, drivers)
     for _ in range(_CYCLES):
         fleet.cycle()
+
+
+if __name__ == "__main__":
+    warm_up()

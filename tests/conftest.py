@@ -1,0 +1,9 @@
+import os
+
+from hypothesis import settings
+
+# rclpy otherwise sends an int or a float32 in a float field as garbage, without a word.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")

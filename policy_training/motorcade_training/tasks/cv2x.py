@@ -26,7 +26,7 @@ from motorcade_training.tasks.base import Step, Task
 
 _VARIED_SIZES = (3, 10)
 _VARIED_GAPS = (4.0, 36.0)
-_LONGEST_VARIED_METRES = {"published": 235.0, "urban": 180.0}  # beyond, CAMs are out of reach
+_LONGEST_VARIED_METRES = 235.0  # a little over the longest platoon in the paper
 
 
 class StreetSetup(CellSetup):
@@ -44,7 +44,7 @@ class Cv2xSettings(StreetSetup):
     stagger: bool = False
     watt_price: NonNegative = 1.2
     cam_price: Positive = 3.5
-    cam_steepness: Annotated[NonNegative, Field(le=20)] = 4.0
+    cam_steepness: Annotated[NonNegative, Field(le=20)] = 3.0
     highest_cam_price: Positive = 600.0
     loud_cam_surcharge: NonNegative = 5.0
 
@@ -137,7 +137,7 @@ class Cv2x(Task):
             return settings
         size = int(random.integers(*_VARIED_SIZES, endpoint=True))
         layout = str(random.choice(settings.varied_layouts))
-        gap = min(random.uniform(*_VARIED_GAPS), _LONGEST_VARIED_METRES[layout] / (size - 1))
+        gap = min(random.uniform(*_VARIED_GAPS), _LONGEST_VARIED_METRES / (size - 1))
         return settings.model_copy(update={"size": size, "gap": gap, "layout": layout})
 
     def _step(self, parts: Singles) -> Step:

@@ -23,6 +23,8 @@ _TYPICAL_AGE = 1.5
 # Followers that hear their leader this much better than the RSU does can be served beneath
 # others' updates. Any other CAM will need grants, so its price starts higher.
 _QUIET_REACH = 30.0
+# Below this gain to the weakest follower, a CAM takes so many grants that each costs more age.
+_FAINT_GAIN, _FAINT_STEEPNESS = 30.0, 0.4
 
 
 class Prices(NamedTuple):
@@ -67,8 +69,10 @@ def cam_prices(view: LeaderView, prices: Prices) -> Floats:
         unsent = view.unsent[world, own]
         if unsent > 0:
             price = prices.cam * urgency(unsent, view.slot[world]) ** prices.steepness
-            reach = view.mean_weakest[world, own] / view.mean_rsu[world, own]
-            price *= 1 + prices.loud_surcharge / (1 + reach / _QUIET_REACH)
+            gain = view.mean_weakest[world, own]
+            loudness = 1 / (1 + gain / view.mean_rsu[world, own] / _QUIET_REACH)
+            faintness = max(_FAINT_GAIN / gain, 1.0) ** _FAINT_STEEPNESS
+            price *= 1 + prices.loud_surcharge * loudness * faintness
             out[world, own] = min(price, prices.highest_cam)
     return out
 

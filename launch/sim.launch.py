@@ -3,10 +3,10 @@
 import shlex
 from pathlib import Path
 
+from launch import LaunchContext, LaunchDescription
 from launch.action import Action
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, LogInfo, OpaqueFunction, Shutdown
 
-from launch import LaunchContext, LaunchDescription
 from motorcade.config import validate
 from motorcade.files import choose_run_directory
 from motorcade.plan import Plan

@@ -20,14 +20,7 @@ def main() -> None:
     quiet = ("--event-handlers", "status-", "desktop_notification-")
     for arguments in (
         ("build", *SELECTION, *FOLDERS, *quiet),
-        (
-            "test",
-            *SELECTION,
-            *FOLDERS,
-            *quiet,
-            "console_cohesion+",
-            "--return-code-on-test-failure",
-        ),
+        ("test", *SELECTION, *FOLDERS, *quiet, "console_cohesion+"),
         ("test-result", "--test-result-base", BASE / "build", "--all"),
     ):
         command = ["colcon", "--log-base", BASE / "log", *arguments]

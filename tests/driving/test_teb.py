@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,7 +9,7 @@ from motorcade.driving.settings import Teb
 from motorcade.driving.trackers import Action, ElasticBand, Situation, roll_out
 from motorcade.world.bicycle import follow
 from motorcade.world.contact import body, box_gap, point_gap
-from motorcade.world.geometry import relative
+from motorcade.world.geometry import compose, relative
 from motorcade.world.vehicle import SPEED, SUBSTEP, Vehicle
 
 CAR = Vehicle()
@@ -29,7 +31,7 @@ def track(state, action, settings=None, **around):
 def segments(band):
     """(n, 3): each pose as seen from the one before."""
     poses = [tuple(row[:3]) for row in band]
-    return np.array([relative(*pair) for pair in zip(poses, poses[1:], strict=False)])
+    return np.array([relative(*pair) for pair in itertools.pairwise(poses)])
 
 
 @given(st.floats(-0.2, 0.6), st.floats(-0.5, 0.5), st.floats(-0.36, 0.36))
@@ -42,9 +44,12 @@ def test_in_the_open_it_does_what_the_policy_asks(speed, acceleration, steering)
 
 
 @settings(max_examples=60)
-@given(st.floats(0.15, 0.6), st.floats(-0.36, 0.36), st.floats(0.25, 0.5), st.floats(0.1, 0.2))
-def test_a_band_bent_by_an_obstacle_can_still_be_driven(speed, steering, x, y):
-    band = track(moving(speed, steering), (0.0, steering), points=[(x, y)]).band
+@given(st.floats(0.15, 0.6), st.floats(-0.36, 0.36), st.integers(3, 6), st.floats(0.11, 0.16))
+def test_a_band_bent_by_an_obstacle_can_still_be_driven(speed, steering, pose, aside):
+    state = moving(speed, steering)
+    passed = roll_out(state, (0.0, steering), 0.1, 7, CAR)[pose]
+    point = compose(tuple(passed[:3]), (0.18, aside, 0.0))[:2]
+    band = track(state, (0.0, steering), points=[point]).band
     forward, sideways, turn = segments(band).T
     assert np.abs(sideways - forward * np.tan(turn / 2)).max() < 0.003
     assert (np.abs(turn) * CAR.min_turning_radius - np.hypot(forward, sideways)).max() < 0.003

@@ -64,10 +64,9 @@ def test_the_lidar_sees_walls_discs_and_other_cars_but_not_its_own(seed):
     states[:, :2] = [(1.0, 1.0), (1.5, 1.1), (0.5, 0.4)] + random.uniform(-0.05, 0.05, (3, 2))
     states[:, 2] = random.uniform(-3, 3, 3)
     discs, sensor = np.array([[1.0, 1.6, 0.2], [3.0, 0.5, 0.02]]), tuple(states[0, :3])
-    things = shapely.union_all(
-        [shapely.box(0, 0, 4, 2.3).exterior, *map(outline, states[1:])]
-        + [shapely.Point(x, y).buffer(radius, 512) for x, y, radius in discs]
-    )
+    posts = [shapely.Point(x, y).buffer(radius, 512) for x, y, radius in discs]
+    walls = shapely.box(0, 0, 4, 2.3).exterior
+    things = shapely.union_all([walls, *posts, *map(outline, states[1:])])
     expected = [ray_length(sensor, bearing, things) for bearing in BEARINGS]
     ranges = cast(sensor, np.array([4.0, 2.3]), discs, states, 0, CAR)
     assert ranges == pytest.approx(expected, abs=1e-4)

@@ -52,9 +52,11 @@ def run(arguments: argparse.Namespace) -> Result:
     ).checked()
 
     if arguments.graph != "inline":
-        ros: Graph = entry_points(group="motorcade.graphs")["ros"].load()()
-        if (missing := ros.missing()) is None:
-            return ros.run(plan, arguments.domain)
+        missing: str | None = "motorcade_ros is not installed"
+        for entry in entry_points(group="motorcade.graphs", name="ros"):
+            ros: Graph = entry.load()()
+            if (missing := ros.missing()) is None:
+                return ros.run(plan, arguments.domain)
         if arguments.graph == "ros" or plan.realtime:
             raise InputError(f"this run needs ROS 2, and {missing}")
         say(f"Running inline, without ROS 2: {missing}.")

@@ -50,7 +50,7 @@ class DriverNode:
 
             lifecycle.activate(node, SERVER)
             stream = PathStream(node, scenario.frames.odom, scenario.nav2_controller == "teb")
-            self._publishers[core.PathRequest] = stream.send  # type: ignore[assignment]
+            self._publishers[core.PathRequest] = stream.send
             link.listen(ports.CONTROLLER, self._receive)
 
         # The scan comes last, so that a cycle finds the odometry that arrived with it.

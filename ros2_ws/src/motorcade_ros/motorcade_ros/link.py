@@ -18,7 +18,8 @@ from motorcade.messages import NANOSECOND, Message
 from motorcade_ros.conversions import from_time, to_time
 from motorcade_ros.ports import LATCHED, Port
 
-Handler = Callable[[Message], None]
+Handler = Callable[[Any], None]
+"""Takes one kind of `Message`."""
 
 
 def _topic(name: str, namespace: str) -> str:

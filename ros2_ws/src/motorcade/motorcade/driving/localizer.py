@@ -67,7 +67,7 @@ class Localizer:
     def _fit(self, ranges: Floats, guess: Pose, doubt: float, stride: int) -> tuple[float, Pose]:
         """The share of returns that lie on the map, less 1 if the fit is not credible; the pose."""
         sensor, inliers = _match(self._surfaces, ranges, guess, doubt, stride)
-        through = _share_through_walls(self._obstacles, ranges, sensor)
+        through = _share_through_walls(self._obstacles, self._surfaces, ranges, sensor)
         credible = inliers >= _FEWEST_INLIERS and through <= _MOST_THROUGH_WALLS
         return inliers - (0.0 if credible else 1.0 + through), sensor
 
@@ -136,12 +136,19 @@ def _match(
 
 
 @kernel
-def _share_through_walls(field: Field, ranges: Floats, sensor: Pose) -> float:
-    """Something unmapped can only shorten a beam, so one that is too long denies the pose."""
-    expected = cast_at_field(field, sensor, 8.0, _CHECK_STRIDE)
+def _share_through_walls(obstacles: Field, surfaces: Field, ranges: Floats, sensor: Pose) -> float:
+    """Something unmapped can only shorten a beam, so one that is too long denies the pose.
+
+    One that ends on another mapped surface does not: it has found a door opened or a chair moved.
+    """
+    expected = cast_at_field(obstacles, sensor, 8.0, _CHECK_STRIDE)
+    x, y, yaw = relative(surfaces.origin, sensor)
+    directions, slack = beam_directions(yaw), 0.05 + 3 * obstacles.resolution
     through = returns = 0
     for beam in range(0, BEAMS, _CHECK_STRIDE):
         if 0.0 < ranges[beam] < math.inf:
             returns += 1
-            through += ranges[beam] > 1.03 * expected[beam] + 0.05 + 3 * field.resolution
+            if ranges[beam] > 1.03 * expected[beam] + slack:
+                dx, dy = ranges[beam] * directions[0, beam], ranges[beam] * directions[1, beam]
+                through += _distance(surfaces, x + dx, y + dy)[0] > 0.5 * slack
     return through / max(returns, 1)

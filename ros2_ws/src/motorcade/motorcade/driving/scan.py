@@ -43,8 +43,9 @@ def _rebin(
     for beam in range(BEAMS):
         place = ((BEARINGS[beam] - first) / step + 1e-3) % turn - 1e-3
         index = max(int(place), 0)
-        if index + 1 < len(readings):
-            before, after, share = readings[index], readings[index + 1], max(place - index, 0.0)
+        if index + 1 < len(readings) or (index < len(readings) and turn < len(readings) + 0.5):
+            before, after = readings[index], readings[(index + 1) % len(readings)]
+            share = max(place - index, 0.0)
             tolerance = 0.04 + 3 * max(abs(step), BEAM_STEP) * min(before, after)
             if abs(before - after) < tolerance:  # one surface: read it at the beam's own bearing
                 between = before + share * (after - before)

@@ -163,10 +163,16 @@ class Senses:
         )
         if self._localizer and (pose := self._localizer.update(ranges, mount, track)):
             correction = compose(pose, relative(base.pose, IDENTITY))
-            published.append(Transform(scan.stamp, frames.map, frames.odom, correction))
-            self._transforms.add(published[-1], self._scan_heard)  # type: ignore[arg-type]
-        layout = {"frame": frames.clean_scan, "angle_min": -math.pi, "angle_step": BEAM_STEP}
-        return [*published, scan._replace(ranges=ranges.astype(np.float32), **layout)]  # type: ignore[arg-type]
+            odom = Transform(scan.stamp, frames.map, frames.odom, correction)
+            self._transforms.add(odom, self._scan_heard)
+            published.append(odom)
+        clean = scan._replace(
+            frame=frames.clean_scan,
+            ranges=ranges.astype(np.float32),
+            angle_min=-math.pi,
+            angle_step=BEAM_STEP,
+        )
+        return [*published, clean]
 
     def _follow_map(self, seconds: float, now: float) -> None:
         odom = self._transforms.find(self._frames.map, self._frames.odom)

@@ -68,7 +68,7 @@ class Teb(NamedTuple):
     inflation_dist: NonNegative = 0.08
     include_dynamic_obstacles: bool = True
     weight_optimaltime: NonNegative = 0.01
-    weight_max_vel_x: Positive = 10.0
+    weight_max_vel_x: Positive = 50.0
     weight_max_vel_theta: NonNegative = 1.0
     weight_acc_lim_x: NonNegative = 1.0
     weight_acc_lim_theta: NonNegative = 0.01

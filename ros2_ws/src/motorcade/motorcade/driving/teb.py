@@ -12,17 +12,19 @@ from motorcade.arrays import Floats
 from motorcade.driving.settings import Teb
 from motorcade.jit import kernel
 from motorcade.world.contact import body, box_gap, point_gap
-from motorcade.world.geometry import clamp, norm, pose_of, wrap
+from motorcade.world.geometry import clamp, compose, norm, pose_of, relative, wrap
 from motorcade.world.vehicle import SPEED, STEERING, YAW, Vehicle, X, Y
 
 SECONDS = 3
 """The band's column of times."""
 
-_TERMS = 15  # residuals of one pose
+_TERMS = 16  # residuals of one pose
 _SPAN = 3  # they depend on that pose and the two before it
 _WIDTH = 4 * _SPAN  # of the normal equations' band
 _HEADING_LEVER = 0.05  # metres that a radian off a via point's heading counts as
+_TURN_LEVER = 0.2  # and a radian off the path's turn; without this the headings can zigzag
 _NUDGE = 1e-7
+_DAMPING = 1.0
 _FAR = 1e3
 
 
@@ -74,7 +76,7 @@ def _residuals(
             gap = point_gap(box, near[2 * side], near[2 * side + 1])
             terms[10 + side] = max(teb.min_obstacle_dist - gap, 0.0)
             terms[12 + side] = max(teb.inflation_dist - gap, 0.0)
-        terms[14] = 0.0
+        terms[14], terms[15] = 0.0, _TURN_LEVER * (turn - via[pose, YAW] + via[pose - 1, YAW])
         if near[4] < _FAR:
             gap = box_gap(box, (near[4], near[5], near[6], near[7], box[4], box[5]))
             terms[14] = max(teb.min_obstacle_dist - gap, 0.0)
@@ -98,6 +100,7 @@ def _weights(teb: Teb) -> tuple[float, ...]:
         teb.weight_inflation,
         teb.weight_inflation,
         teb.weight_dynamic_obstacle,
+        teb.weight_viapoint,
     )
 
 
@@ -174,11 +177,11 @@ def _normal_equations(
 
 
 @kernel
-def _solve(matrix: Floats, gradient: Floats, damping: float) -> Floats:
+def _solve(matrix: Floats, gradient: Floats) -> Floats:
     """By a banded Cholesky factorisation, which no library offers inside a kernel."""
     factor, step = matrix.copy(), gradient.copy()
     for row in range(len(step)):
-        factor[row, 0] += damping * (factor[row, 0] + 1.0)
+        factor[row, 0] += _DAMPING
         first = max(row - _WIDTH + 1, 0)
         for column in range(first, row + 1):
             value = factor[row, row - column]
@@ -211,30 +214,33 @@ def optimise_band(
         via[pose, X], via[pose, Y] = path[pose, X], path[pose, Y]
         via[pose, YAW] = previous + wrap(path[pose, YAW] - previous)
         via[pose, 3] = _motion(via, pose)[0] / teb.dt_ref if pose else 0.0
-        for column in range(3):
-            band[pose, column] = via[pose, column] if pose else start[column]
+        # The path moved onto the car can be driven; one that begins with a leap converges badly.
+        moved = compose(pose_of(start), relative(pose_of(via[0]), pose_of(via[pose])))
+        band[pose, X], band[pose, Y] = moved[0], moved[1]
+        band[pose, YAW] = start[YAW] + via[pose, YAW] - via[0, YAW]
     band[0, SECONDS] = 0.0
 
     residuals, trial_residuals = np.zeros((len(band), _TERMS)), np.zeros((len(band), _TERMS))
     for _ in range(teb.no_outer_iterations):
         nearby = _associate(band, points, peers, teb, vehicle)
         _residuals(residuals, band, via, nearby, start, teb, vehicle)
-        cost, damping = _cost(residuals, teb), 1e-4
+        cost = _cost(residuals, teb)
         for _ in range(teb.no_inner_iterations):
             matrix, gradient = _normal_equations(band, residuals, via, nearby, start, teb, vehicle)
-            for _ in range(8):  # Levenberg-Marquardt
-                step, trial = _solve(matrix, gradient, damping), band.copy()
+            step = _solve(matrix, gradient)
+            # Gauss-Newton. A shortened step, unlike a damped one, keeps the constraints that hold.
+            for halvings in range(8):
+                trial = band.copy()
                 for unknown in range(len(step)):
-                    trial[1 + unknown // 4, unknown % 4] -= step[unknown]
+                    trial[1 + unknown // 4, unknown % 4] -= step[unknown] * 0.5**halvings
                 for pose in range(1, len(band)):
                     trial[pose, SECONDS] = max(trial[pose, SECONDS], 0.2 * teb.dt_ref)
                 _residuals(trial_residuals, trial, via, nearby, start, teb, vehicle)
                 trial_cost = _cost(trial_residuals, teb)
                 if trial_cost < cost:
-                    band, cost, damping = trial, trial_cost, 0.3 * damping
+                    band, cost = trial, trial_cost
                     residuals, trial_residuals = trial_residuals, residuals
                     break
-                damping *= 8
     return band
 
 

@@ -1,0 +1,110 @@
+"""`train` and `export`, as users call them."""
+
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from motorcade.scenario import load_scenario
+from motorcade.world.task_setup import layout_seed
+from motorcade_training import checkpoints
+from motorcade_training.tasks.cars import CarSettings, Navigation
+from support import motorcade, refusal
+
+SMALL = ["--set", "warm_up=512", "--set", "worlds=32", "--set", "replay=20000"]
+
+
+def test_a_killed_run_resumes_from_its_last_checkpoint(tmp_path):
+    often = "from motorcade_training import training; training.REPORT_SECONDS = 0.5"
+    program = f"{often}; from motorcade.cli import main; main()"
+    arguments = ["train", "parking", "--minutes", "60", "--out", tmp_path, *SMALL]
+    with subprocess.Popen([sys.executable, "-c", program, *arguments]) as training:
+        while len(list(tmp_path.glob("checkpoints/step-*"))) < 3:
+            assert training.poll() is None
+            time.sleep(0.1)
+        training.kill()
+    before = checkpoints.load(tmp_path)
+    steps = before.progress.steps + 320
+
+    assert motorcade("train", "--resume", tmp_path, "--steps", steps)["steps"] == steps
+    after = checkpoints.load(tmp_path)
+    assert after.progress.seconds > before.progress.seconds
+    assert after.tensors["critics.0.step"] >= before.tensors["critics.0.step"] > 0
+    metrics = EventAccumulator(str(tmp_path / "metrics")).Reload()
+    logged = [event.step for event in metrics.Scalars("validation/success_rate")]
+    assert logged == sorted(logged)
+    assert logged[0] < logged[-1] == steps
+    result = motorcade("eval", "parking", "--policy", tmp_path / "policy.onnx", "--episodes", 8)
+    assert result["episodes"] == 8
+
+
+def test_the_paper_preset_trains_exports_and_drives(tmp_path):
+    run, exported = tmp_path / "run", tmp_path / "exported"
+    motorcade("train", "navigation", "--preset", "paper", "--steps", 1024, "--out", run, *SMALL)
+    policy = motorcade("export", run, "--out", exported)["policy"]
+    assert b"site-packages" not in (exported / "policy.onnx").read_bytes()
+    arguments = ("--policy", policy, "--graph", "inline", "--out", tmp_path / "mission")
+    assert motorcade("run", "navigation", *arguments)["collision_rate"] == 0
+
+
+def test_training_goes_on_from_a_shipped_checkpoint(tmp_path):
+    arguments = ("--from", "shipped", "--steps", 256, "--out", tmp_path, *SMALL)
+    assert motorcade("train", "parking", *arguments)["success_rate"] > 0.95
+
+
+def test_parking_is_learnt_from_scratch(tmp_path):
+    arguments = ("--steps", 1_500_000, "--set", "lidar_share=0", "--set", "variety=0")
+    assert motorcade("train", "parking", *arguments, "--out", tmp_path)["success_rate"] > 0.5
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("train", "name a task"),
+        ("train parkin", "the nearest known one is 'parking'"),
+        ("train parking --algo dnc", "the nearest known one is 'dcn'"),
+        ("train parking --set batchs=3", "the nearest known one is 'batch'"),
+        ("train parking --set discount=.nan", "discount"),
+        ("train parking --minutes 0", "--minutes"),
+        ("train parking --set arena.width=1", "too small"),
+        ("train parking --from shipped --set hidden=[8,8] --set message=4", "does not fit"),
+        ("train --resume nowhere", "not a run directory"),
+        ("export nowhere", "no such file"),
+    ],
+)
+def test_bad_input_leaves_nothing(tmp_path, monkeypatch, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    assert cause in refusal(*arguments.split())
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_eval_and_run_meet_the_same_episodes():
+    task = Navigation(CarSettings(), 2)
+    task.reset(np.array([layout_seed(9, episode) for episode in range(2)]))
+    world = load_scenario("navigation").world(9, 1)
+    assert task.arena.states[1].tolist() == world.states[0].tolist()
+    assert task.arena.goals[1].tolist() == world.goals[0].tolist()
+
+
+def test_the_papers_reward_is_the_mean_distance_and_five_for_contact():
+    task = Navigation(CarSettings(), 1)
+    step = task.reset(np.array([1]))
+    while not step.ended[0]:
+        step = task.step(np.full((1, 3, 2), (-1, 0), np.float32))  # backwards into the wall
+        distance = np.linalg.norm(task.arena.states[0, :, :2] - task.arena.goals[0, :, :2], axis=1)
+        assert step.rewards.sum() == pytest.approx(-distance.mean() - 5 * step.ended[0], abs=1e-5)
+    assert (step.collided[0], step.succeeded[0]) == (True, False)
+
+
+def test_threads_do_not_change_the_worlds():
+    settings, seen = CarSettings(reward="shaped", lidar_share=0.5, variety=0.5), []
+    for threads in (1, 3):
+        task = Navigation(settings, 12, threads)
+        task.reset(np.arange(12))
+        for _ in range(40):
+            step = task.step(np.full((12, 3, 2), (1, 0.2), np.float32))
+        seen.append(step.observations.tolist())
+    assert seen[0] == seen[1]

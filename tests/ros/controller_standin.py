@@ -9,6 +9,7 @@ import itertools
 import math
 import os
 import time
+from contextlib import suppress
 
 import rclpy
 from geometry_msgs.msg import Twist
@@ -93,7 +94,5 @@ class Controller(LifecycleNode):
 
 if __name__ == "__main__":
     rclpy.init()
-    try:
+    with suppress(KeyboardInterrupt):
         rclpy.spin(Controller())
-    except KeyboardInterrupt:
-        pass

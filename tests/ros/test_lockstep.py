@@ -10,6 +10,7 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan
 from visualization_msgs.msg import MarkerArray
 
+from motorcade_ros.isolation import Isolation
 from probe import wait_for
 from support import CROSSING, motorcade, refusal
 
@@ -100,8 +101,6 @@ def test_the_nodes_end_even_if_the_command_is_killed(probe, tmp_path):
 
 
 def test_a_simulation_never_shares_the_fleets_domain(monkeypatch, tmp_path):
-    from motorcade_ros.isolation import Isolation
-
     monkeypatch.setitem(os.environ, "ROS_DOMAIN_ID", "71")
     monkeypatch.setitem(os.environ, "ROS_STATIC_PEERS", "localhost")
     assert "ROS_DOMAIN_ID" in refusal("run", "parking", "--domain", 71, "--out", tmp_path)

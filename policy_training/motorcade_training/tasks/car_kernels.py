@@ -31,6 +31,8 @@ _SUBSTEPS = round(POLICY_STEP / SUBSTEP)
 _RANGE_NOISE, _POSITION_NOISE, _YAW_NOISE, _SPEED_NOISE = 0.01, 0.007, math.radians(0.5), 0.02
 _UNHEARD_SHARE = 0.05
 _FILTERED_GAP = 0.04  # metres; on a car the safety filter would not let a policy come nearer
+_STOPPED_GAP = 0.015
+_LINGERING_STEPS = 6  # after success; cars that stand at their goals teach little more
 # Drawing a normal for every beam would cost more than casting it; a random slice costs nothing.
 _NORMALS = np.random.default_rng(0).standard_normal(8192)
 
@@ -50,6 +52,7 @@ class Rules(NamedTuple):
     contact_penalty: float
     comfort_gap: float
     smoothness: float
+    retry_share: float
 
 
 class Episodes(NamedTuple):
@@ -62,6 +65,7 @@ class Episodes(NamedTuple):
     unheard: Integers  # (worlds,): a car that its peers know only by lidar, or -1
     succeeded: Integers  # (worlds,)
     last_actions: Floats  # (worlds, cars, 2)
+    last_clear: Floats  # (worlds, cars, 5): the last states in which no car was about to touch
     cost: Floats  # (worlds, cars): the potential
     tables: Singles  # parking: the bay's table; navigation: (worlds * cars, columns, rows)
 
@@ -76,7 +80,7 @@ def _cost(
 
 
 @kernel
-def _begin(arena: Arena, episodes: Episodes, rules: Rules, vehicle: Vehicle, world: int) -> None:
+def _draw(arena: Arena, episodes: Episodes, rules: Rules, vehicle: Vehicle, world: int) -> None:
     length, width, cars, free = rules.length, rules.width, rules.cars, rules.free
     episodes.steps[world] = rules.steps
     if rules.variety > 0 and np.random.random() < rules.variety:
@@ -88,13 +92,6 @@ def _begin(arena: Arena, episodes: Episodes, rules: Rules, vehicle: Vehicle, wor
         episodes.steps[world] = rules.steps * 3 // 2
     arena.size[world, 0], arena.size[world, 1], arena.car_count[world] = length, width, cars
     draw_layout(arena, world, rules.parking, free, vehicle, episodes.seed[world])
-
-    sensed = np.random.random() < rules.lidar_share
-    episodes.delay[world] = (0, 0, 1, 1, 1, 2)[np.random.randint(0, 6)] if sensed else -1
-    unheard = sensed and np.random.random() < _UNHEARD_SHARE
-    episodes.unheard[world] = np.random.randint(0, cars) if unheard else -1
-    episodes.succeeded[world] = 0
-    episodes.last_actions[world] = 0.0
     if rules.shaped and not rules.parking:
         slowness = route_slowness(length, width, discs_of(arena, world))
         for car in range(cars):
@@ -102,6 +99,39 @@ def _begin(arena: Arena, episodes: Episodes, rules: Rules, vehicle: Vehicle, wor
             fill_route_costs(
                 costs, slowness, arena.goals[world, car, X], arena.goals[world, car, Y]
             )
+
+
+@kernel
+def _retry(arena: Arena, episodes: Episodes, rules: Rules, vehicle: Vehicle, world: int) -> None:
+    """Go on from just before a failure, as a safety filter would leave it: near misses stand."""
+    states = states_of(arena, world)
+    _copy_states(states, episodes.last_clear[world])
+    for car, gap in enumerate(clearances(arena, world, vehicle)):
+        if gap < 2 * _FILTERED_GAP:
+            states[car, SPEED] = 0.0
+    episodes.steps[world] = rules.steps
+
+
+@kernel
+def _copy_states(target: Floats, source: Floats) -> None:
+    for car in range(min(len(target), len(source))):
+        for column in range(STATE_SIZE):
+            target[car, column] = source[car, column]
+
+
+@kernel
+def _begin(arena: Arena, episodes: Episodes, rules: Rules, vehicle: Vehicle, world: int) -> None:
+    if not episodes.succeeded[world] and np.random.random() < rules.retry_share:
+        _retry(arena, episodes, rules, vehicle, world)
+    else:
+        _draw(arena, episodes, rules, vehicle, world)
+    sensed = np.random.random() < rules.lidar_share
+    episodes.delay[world] = (0, 0, 1, 1, 1, 2)[np.random.randint(0, 6)] if sensed else -1
+    unheard = sensed and np.random.random() < _UNHEARD_SHARE
+    episodes.unheard[world] = np.random.randint(0, arena.car_count[world]) if unheard else -1
+    episodes.succeeded[world] = 0
+    episodes.last_actions[world] = 0.0
+    _copy_states(episodes.last_clear[world], states_of(arena, world))
 
 
 @kernel
@@ -123,6 +153,8 @@ def _move(
             advance(states[car], acceleration, steering, SUBSTEP, vehicle)
         for car, gap in enumerate(clearances(arena, world, vehicle)):
             gaps[car] = min(gaps[car], gap)
+        if gaps.min() > _STOPPED_GAP:
+            _copy_states(episodes.last_clear[world], states)
     return gaps
 
 
@@ -167,6 +199,8 @@ def _score(
             out.terminal[world, car] = collided
         last[0], last[1] = actions[car, 0], actions[car, 1]
     episodes.succeeded[world] |= everyone and not collided
+    if rules.shaped and episodes.succeeded[world]:
+        episodes.steps[world] = min(episodes.steps[world], episodes.age[world] + _LINGERING_STEPS)
     out.succeeded[world], out.collided[world] = episodes.succeeded[world], collided
     out.ended[world] = collided or episodes.age[world] >= episodes.steps[world]
 

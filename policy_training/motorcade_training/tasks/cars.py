@@ -29,6 +29,8 @@ class CarSettings(TaskSetup):
     """Episodes with a random layout, arena size and number of cars."""
     most_cars: CarCount = 3
     """The largest team in those episodes."""
+    retry_share: Share = 0.0
+    """Failed episodes that go on from just before the failure, which teaches cars to back out."""
     contact_penalty: NonNegative = 2.0
     comfort_gap: Positive = 0.1
     """Metres of clearance under which the shaped reward falls."""
@@ -41,7 +43,7 @@ class CarTask(Task):
     settings_type = CarSettings
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "paper": {},
-        "tuned": {"reward": "shaped", "lidar_share": 0.5, "variety": 0.2},
+        "tuned": {"reward": "shaped", "lidar_share": 0.5, "variety": 0.2, "retry_share": 0.5},
     }
     hint_size = car_kernels.HINT_SIZE
 
@@ -60,6 +62,7 @@ class CarTask(Task):
             contact_penalty=settings.contact_penalty,
             comfort_gap=settings.comfort_gap,
             smoothness=settings.smoothness,
+            retry_share=settings.retry_share,
         )
         cars = max(settings.cars, settings.most_cars) if settings.variety else settings.cars
         self.arena = empty_arena(worlds, cars)
@@ -71,6 +74,7 @@ class CarTask(Task):
             unheard=np.zeros(worlds, np.int64),
             succeeded=np.zeros(worlds, np.int64),
             last_actions=np.zeros((worlds, cars, 2)),
+            last_clear=np.zeros_like(self.arena.states),
             cost=np.zeros((worlds, cars)),
             tables=self._cost_tables(worlds * cars),
         )
@@ -88,7 +92,7 @@ class CarTask(Task):
 
     def reset(self, seeds: Integers) -> Step:
         self._episodes.seed[:] = seeds
-        self._episodes.age[:] = -1
+        self._episodes.age[:], self._episodes.succeeded[:] = -1, 1
         return self.step(np.zeros(self._episodes.last_actions.shape, np.float32))
 
     def step(self, actions: Singles) -> Step:

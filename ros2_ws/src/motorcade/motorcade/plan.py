@@ -9,6 +9,7 @@ from pydantic import Field
 from motorcade.config import Count, Settings
 from motorcade.driving.contract import driving_contract
 from motorcade.driving.driver import Driver
+from motorcade.errors import InputError
 from motorcade.policy import Policy, shipped_policy
 from motorcade.scenario import Scenario, load_scenario
 
@@ -36,6 +37,8 @@ class Plan(Settings):
     def checked(self) -> Self:
         """Refuse bad input before anything starts. Other projects' programs know no lockstep."""
         _ = self.policy
+        if self.scenario.is_mapping and self.episodes > 1:
+            raise InputError("a car that maps cannot be carried back to its start: run one episode")
         external = self.scenario.tracker == "nav2" or self.scenario.localizer != "builtin"
         return self.model_copy(update={"realtime": self.realtime or external})
 

@@ -109,6 +109,10 @@ class Scenario(Settings):
         """The geofence's corners (n, 2); none if there is no fence."""
         return np.array(self.geofence or (), np.float64).reshape(-1, 2)
 
+    @property
+    def is_mapping(self) -> bool:
+        return self.localizer == "slam_toolbox" and self.pose_graph is None
+
     def check(self) -> None:
         """Raise `InputError` for what no single key shows to be wrong."""
         for fault in self.faults:
@@ -118,8 +122,12 @@ class Scenario(Settings):
                 )
         if {fault.car for fault in self.faults if fault.kind == "absent"} == set(self.names):
             raise InputError("faults: every car is absent")
-        if (self.localizer == "slam_toolbox") != (self.pose_graph is not None):
-            raise InputError("pose_graph goes with localizer: slam_toolbox, and only with that")
+        if self.pose_graph and self.localizer != "slam_toolbox":
+            raise InputError("pose_graph needs localizer: slam_toolbox")
+        if self.pose_graph and not self.pose_graph.is_file():
+            raise InputError(f"pose_graph: there is no file {self.pose_graph}")
+        if self.is_mapping and len(self.names) > 1:
+            raise InputError("cars that map share no origin: map with one, then give pose_graph")
 
 
 class RandomScenario(Scenario, TaskSetup):

@@ -110,27 +110,30 @@ def _extrapolate(rows: Floats, seconds_on: float, vehicle: Vehicle) -> Floats:
 def _bodies(
     rows: Floats, ghosts: Floats, seconds_on: float, safety: Safety, vehicle: Vehicle
 ) -> tuple[Floats, Floats]:
-    """A peer is anywhere from braking at once to keeping its claim: three bodies span that."""
-    steps = path_steps(safety, vehicle)
-    bodies = np.empty((3 * len(rows) + len(ghosts), steps, 6))
+    """A peer is anywhere from braking at once to keeping its claim: three bodies span that.
+
+    One whose base straightens as it stops may also slow down along its arc, which takes three more.
+    """
+    steps, count = path_steps(safety, vehicle), 0
+    bodies = np.empty((6 * len(rows) + len(ghosts), steps, 6))
     margins = np.full(len(bodies), safety.peer_margin)
     for peer in range(len(rows)):
         row = rows[peer]
+        speed, steering, stop_steering = _claim(row)
         late = max(row[-1] - CONTROL_PERIOD, 0.0)
         skip = max(round((row[-1] - row[-2] + seconds_on) / SUBSTEP), 0)
-        for index in range(3):
-            hold = 0.5 * index * (safety.hold + late)
-            stopping_path(
-                bodies[3 * peer + index], row[:STATE_SIZE], _claim(row), hold, skip, vehicle
-            )
-            margins[3 * peer + index] += (
-                _DRIFT * late * min(0.3 + abs(row[SPEED]) / vehicle.max_speed, 1.0)
-            )
+        for index in range(3 if stop_steering == steering else 6):
+            claim = (speed, steering, stop_steering if index < 3 else steering)
+            hold = 0.5 * (index % 3) * (safety.hold + late)
+            stopping_path(bodies[count], row[:STATE_SIZE], claim, hold, skip, vehicle)
+            margins[count] += _DRIFT * late * min(0.3 + abs(row[SPEED]) / vehicle.max_speed, 1.0)
+            count += 1
     for ghost in range(len(ghosts)):
         for step in range(steps):
             for column in range(6):
-                bodies[3 * len(rows) + ghost, step, column] = ghosts[ghost, column]
-    return bodies, margins
+                bodies[count, step, column] = ghosts[ghost, column]
+        count += 1
+    return bodies[:count], margins[:count]
 
 
 @kernel

@@ -20,6 +20,8 @@ from motorcade.world.vehicle import SPEED, STEERING, SUBSTEP, Vehicle
 _STEERING_CHOICES = 9
 _SPEED_CHOICES = 5
 _CLOSEST_SHARE = 0.6  # of the margin: how near a car that is already too near may stay
+# Where no command keeps every margin, a shortfall counts for less the less certain it is.
+_PEER_WEIGHT, _FAILURE_WEIGHT = 0.4, 0.1
 
 
 class Hazards(NamedTuple):
@@ -140,7 +142,8 @@ def _slack(
     """Zero if the path keeps every distance; otherwise the worst shortfall, down to `floor`."""
     slack = 0.0
     for other in range(len(bodies)):
-        slack = min(slack, _peer_gap(path, bodies[other], needed[other]) - needed[other])
+        gap = _peer_gap(path, bodies[other], needed[other])
+        slack = min(slack, _PEER_WEIGHT * (gap - needed[other]))
     for step in range(moving - 1, 0, -1):
         if slack < floor:
             break
@@ -187,8 +190,10 @@ def nearest_safe(
 ) -> tuple[float, float, bool]:
     """The speed and steering to command from `state` (5,), and whether they had to be changed.
 
-    `straightens` is for a base that centres its wheels when told to stop. Where nothing keeps
-    every margin, the command that falls least short is taken, and the slower of equals.
+    `straightens` is for a base that centres its wheels when told to stop. It needs room both to
+    slow down along its arc, as this filter can make it, and to stop straight after a failure.
+    Where nothing keeps every margin, the command that falls least short is taken, and the
+    slower of equals.
     """
     limit, change = steering_limit(vehicle), vehicle.max_acceleration * CONTROL_PERIOD
     steering = clamp(steering, -limit, limit)
@@ -199,8 +204,7 @@ def nearest_safe(
     path = np.empty((path_steps(safety, vehicle), 6))
 
     # Braking is no help against a peer from behind, so only as much is asked as braking gives.
-    stop_steering = 0.0 if straightens else last_steering
-    stopping_path(path, state, (0.0, stop_steering, stop_steering), 0.0, 0, vehicle)
+    stopping_path(path, state, (0.0, last_steering, last_steering), 0.0, 0, vehicle)
     needed = hazards.margins.copy()
     for other in range(len(needed)):
         braked = _peer_gap(path, hazards.bodies[other], needed[other])
@@ -212,9 +216,12 @@ def nearest_safe(
     for attempt in range(len(choices)):
         row = np.argmin(choices[:, 2])
         choices[row, 2], option, angle = math.inf, choices[row, 0], choices[row, 1]
-        claim = (option, angle, 0.0 if straightens else angle)
-        moving = stopping_path(path, state, claim, safety.hold, 0, vehicle)
+        arc = 0.0 if straightens and option == 0.0 else angle
+        moving = stopping_path(path, state, (option, arc, arc), safety.hold, 0, vehicle)
         slack = _slack(path, moving, near, hazards.bodies, needed, best)
+        if straightens and arc != 0.0 and slack > best:
+            moving = stopping_path(path, state, (option, arc, 0.0), safety.hold, 0, vehicle)
+            slack += _FAILURE_WEIGHT * _slack(path, moving, near, hazards.bodies, needed, -math.inf)
         if slack >= 0.0:
             return option, angle, attempt > 0
         if slack - 0.01 * abs(option) > best:

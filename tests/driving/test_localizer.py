@@ -39,7 +39,7 @@ def test_a_car_that_is_carried_away_is_lost_until_it_gets_an_initial_pose():
 
 def test_a_wrong_initial_pose_never_moves_the_car():
     def wrong(car, message):
-        return [InitialPose((2.0, 1.5, 1.3)) if isinstance(message, InitialPose) else message]
+        return [InitialPose((2.0, 1.15, 1.5)) if isinstance(message, InitialPose) else message]
 
     rig = Rig(lone_car(), constant(1.0), incoming=wrong).run(1.0)
     assert (rig.state[0], rig.reason()) == (0.5, Reason.LOST)

@@ -61,7 +61,7 @@ def test_the_gap_to_the_walls_is_exact(pose):
 def test_the_lidar_sees_walls_discs_and_other_cars_but_not_its_own(seed):
     random = np.random.default_rng(seed)
     states = np.zeros((3, 5))
-    states[:, :2] = [(1.0, 1.0), (1.5, 1.1), (0.5, 0.4)] + random.uniform(-0.05, 0.05, (3, 2))
+    states[:, :2] = random.normal([(1.0, 1.0), (1.5, 1.1), (0.5, 0.4)], 0.03)
     states[:, 2] = random.uniform(-3, 3, 3)
     discs, sensor = np.array([[1.0, 1.6, 0.2], [3.0, 0.5, 0.02]]), tuple(states[0, :3])
     posts = [shapely.Point(x, y).buffer(radius, 512) for x, y, radius in discs]

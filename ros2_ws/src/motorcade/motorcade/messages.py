@@ -22,7 +22,6 @@ class Reason(StrEnum):
     NO_MISSION = "no mission"
     AT_GOAL = "at the goal"
     WAITING = "the policy waits"
-    BACKING_OFF = "backing away from a dead end"
     BLOCKED = "the safety filter brakes"
     DISARMED = "disarmed"
     FLEET_STOP = "fleet stop"

@@ -10,7 +10,7 @@ from motorcade_ros.link import FreeLink
 from motorcade_ros.ports import RELIABLE
 
 _PERIOD = 1.0
-_WARNINGS = (Reason.BLOCKED, Reason.DISARMED, Reason.BACKING_OFF)
+_WARNINGS = (Reason.BLOCKED, Reason.DISARMED)
 
 
 class Diagnostics:

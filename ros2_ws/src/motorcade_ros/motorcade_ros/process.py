@@ -43,9 +43,9 @@ def node_process(name: str) -> Iterator[Node]:
 
 def read_parameters(node: Node, model: type[Model]) -> Model:
     data: dict[str, Any] = {}
-    for name, parameter in node.get_parameters_by_prefix("").items():
+    for name in node.get_parameters_by_prefix(""):
         if name not in _BUILT_IN_PARAMETERS:
-            data = merge(data, nested(name, parameter.value))
+            data = merge(data, nested(name, node.get_parameter(name).value))
     return validate(model, data, f"the parameters of {node.get_fully_qualified_name()}")
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motorcade.arrays import Floats, Pose
+from motorcade.driving.arrival import Arrival
 from motorcade.driving.base import base_command, steering_for
 from motorcade.driving.bounds import Bounds
 from motorcade.driving.localizer import Localizer
@@ -14,7 +15,6 @@ from motorcade.driving.obstacles import scan_to_discs, without_peers
 from motorcade.driving.peers import Peers
 from motorcade.driving.pilot import Act, Pilot
 from motorcade.driving.predictor import Predictor
-from motorcade.driving.progress import Progress
 from motorcade.driving.safety import Hazards, lidar_hazards, nearest_safe
 from motorcade.driving.senses import Senses, View
 from motorcade.driving.settings import CONTROL_PERIOD, PROCESS_TIMEOUT, SENSOR_TIMEOUT
@@ -63,7 +63,7 @@ class Driver:
             [peer for peer in scenario.names if peer != name], scenario.safety, vehicle
         )
         self._pilot = Pilot(act, regroup_interval, parking, vehicle)
-        self._progress = Progress(parking, vehicle)
+        self._arrival = Arrival(parking)
         self._nav2 = Nav2Controller(vehicle)
         trackers: dict[str, PathTracker] = {
             "direct": Direct(vehicle),
@@ -86,7 +86,7 @@ class Driver:
                 self._guard, self._guard_heard = message, now
             case Mission(goal):
                 self._goal = goal if goal and math.isfinite(sum(goal)) else None
-                self._progress.restart()
+                self._arrival.restart()
             case Teleop(speed, yaw_rate):
                 # The mission ends, or the car would set off when the person lets go.
                 self._teleop = message if math.isfinite(speed + yaw_rate) else Teleop(0.0, 0.0)
@@ -170,7 +170,8 @@ class Driver:
         if action is None:
             return self._stop(Reason.BAD_ACTION)
         band = np.empty((0, 3))
-        if wanted := self._progress.overrule(state, goal, peers, self._command, now):
+        if self._arrival.should_stand(state, goal, peers):
+            wanted = Command(0.0, self._command.steering, Reason.AT_GOAL)
             self._cancel_path()
         else:
             speed, steering, band, request, fault = self._tracker.track(action, situation)
@@ -213,7 +214,7 @@ class Driver:
 
     def _rest(self) -> None:
         self._pilot.rest()
-        self._progress.restart()
+        self._arrival.restart()
         self._cancel_path()
 
     def _cancel_path(self) -> None:

@@ -144,7 +144,9 @@ def mapped(tmp_path_factory):
         subprocess.run(call, env=probe.environment, check=True, timeout=60)
     info = maps[-1].info
     cells = np.array(maps[-1].data, np.int8).reshape(info.height, info.width)
-    origin = (info.origin.position.x, info.origin.position.y, 0.0)
+    # slam_toolbox gives its first cell's centre as the origin, which should be that cell's corner.
+    centre, half = info.origin.position, 0.5 * info.resolution
+    origin = (centre.x - half, centre.y - half, 0.0)
     write_map(OccupancyGrid(cells, info.resolution, origin), folder / "arena.yaml")
     return folder
 
@@ -189,7 +191,7 @@ def test_nav2_drives_a_fleet(tmp_path, controller):
 
 def rollout():
     """States (n, 5) a control period apart: bends at two speeds, a stop, and reversing."""
-    legs = [(2.5, 0.4, 0), (1.2, 0.5, 0.2), (1.2, 0.5, -0.2), (4.0, 0.3, 0.3), (2.0, 0.5, 0.05)]
+    legs = [(2.5, 0.4, 0), (0.8, 0.5, 0.2), (0.8, 0.5, -0.2), (4.6, 0.3, 0.3), (2.0, 0.5, 0.05)]
     legs += [(2.0, 0.0, 0), (2.5, -0.15, -0.2), (1.5, 0.0, 0)]
     state, states = np.array([0.5, 0.5, 0, 0, 0.0]), []
     for seconds, speed, steering in legs:

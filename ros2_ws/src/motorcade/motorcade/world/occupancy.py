@@ -46,11 +46,16 @@ class OccupancyGrid:
 
     @cached_property
     def surfaces(self) -> Field:
-        """The obstacles' sides that face free space, where returns are expected."""
-        near_free = ndimage.binary_dilation(self._free(), iterations=1)
+        """Where returns are expected: on the faces of solid things, but amid a thin wall's cells.
+
+        Range noise makes SLAM draw a wall up to three cells thick, on both sides of the real one.
+        """
         occupied = self.cells >= _LEAST_OCCUPIED
-        unlined = occupied & ~ndimage.binary_dilation(occupied & near_free, iterations=3)
-        return self._field(occupied & near_free | unlined, beyond=False)
+        solid = ndimage.binary_opening(occupied, np.ones((4, 4)))
+        middles = ndimage.binary_erosion(occupied, np.ones((3, 3)))
+        thin = occupied & ~ndimage.binary_dilation(middles, np.ones((3, 3)))
+        faces = solid & ndimage.binary_dilation(~occupied)
+        return self._field(thin | middles & ~solid | faces, beyond=False)
 
     def _free(self) -> Flags:
         return (self.cells >= FREE) & (self.cells <= _MOST_FREE)

@@ -2,13 +2,16 @@ import bz2
 import math
 
 import numpy as np
+import pytest
 
 from motorcade.driving.localizer import Localizer
 from motorcade.driving.scan import clean_scan
 from motorcade.messages import InitialPose, Reason, Scan
 from motorcade.scenario import load_scenario
 from motorcade.world.geometry import IDENTITY
+from motorcade.world.lidar import cast
 from motorcade.world.occupancy import OccupancyGrid
+from motorcade.world.vehicle import Vehicle
 from rig import Rig, constant, lone_car
 from support import public_data
 
@@ -43,6 +46,19 @@ def test_a_wrong_initial_pose_never_moves_the_car():
 
     rig = Rig(lone_car(), constant(1.0), incoming=wrong).run(1.0)
     assert (rig.state[0], rig.reason()) == (0.5, Reason.LOST)
+
+
+@pytest.mark.parametrize(("cell", "before", "behind"), [(0.025, 1, 1), (0.025, 1, 2), (0.05, 0, 2)])
+def test_walls_that_slam_has_blurred_or_a_person_has_drawn_thick(cell, before, behind):
+    """The real wall has `before` occupied cells before it and `behind` behind it."""
+    room = np.zeros((round(2.3 / cell) - 2 * before, round(4 / cell) - 2 * before), np.int8)
+    cells = np.pad(np.pad(room, before + behind, constant_values=100), 4)
+    corner = -(behind + 4) * cell
+    localizer, pose = Localizer(OccupancyGrid(cells, cell, (corner, corner, 0.0))), (0.6, 0.5, 0.3)
+    ranges = cast(pose, np.array([4.0, 2.3]), np.empty((0, 3)), np.empty((0, 5)), 0, Vehicle())
+    noisy = ranges + np.random.default_rng(0).normal(0, 0.01, len(ranges))
+    localizer.place((0.53, 0.44, 0.25))
+    assert math.dist(localizer.update(noisy, IDENTITY, IDENTITY)[:2], pose[:2]) < 0.5 * cell
 
 
 INTEL_STEP = math.radians(1)

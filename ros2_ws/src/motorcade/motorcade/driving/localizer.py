@@ -7,12 +7,13 @@ from motorcade.arrays import Floats, Pose
 from motorcade.jit import kernel
 from motorcade.world.geometry import IDENTITY, compose, norm, relative, wrap
 from motorcade.world.lidar import BEAMS, beam_directions
-from motorcade.world.occupancy import Field, OccupancyGrid, cast_at_field
+from motorcade.world.occupancy import FACE_OFFSET, Field, OccupancyGrid, cast_at_field
 
 _LOST_AFTER = 3  # scans in a row that do not fit
 _FEWEST_INLIERS = 0.2  # share of the returns; the rest may be cars and unmapped obstacles
 _MOST_THROUGH_WALLS = 0.15
 _CHECK_STRIDE = 4
+_DEEPEST_CELLS = 4
 _SEARCH = [
     offset
     for offset in itertools.product((0.0, -0.3, 0.3), (0.0, -0.3, 0.3), (0.0, -0.25, 0.25))
@@ -88,6 +89,23 @@ def _distance(field: Field, x: float, y: float) -> tuple[float, float, float]:
 
 
 @kernel
+def _miss(field: Field, x: float, y: float, dx: float, dy: float) -> tuple[float, float, float]:
+    """As `_distance`, for a return at (dx, dy) from (x, y).
+
+    One that lies inside a wall belongs to the face that the sensor sees, not to the nearer one.
+    """
+    error, jx, jy = _distance(field, x + dx, y + dy)
+    depth, share, cell = error, 0.0, field.resolution / norm(dx, dy)
+    for _ in range(_DEEPEST_CELLS):
+        if depth > -0.9 * FACE_OFFSET * field.resolution:
+            break
+        share += cell
+        depth, jx, jy = _distance(field, x + (1 - share) * dx, y + (1 - share) * dy)
+        error = depth + share * (jx * dx + jy * dy)
+    return error, jx, jy
+
+
+@kernel
 def _match(
     field: Field, ranges: Floats, guess: Pose, doubt: float, stride: int
 ) -> tuple[Pose, float]:
@@ -113,7 +131,7 @@ def _match(
                 continue
             dx = ranges[beam] * (cos * directions[0, beam] - sin * directions[1, beam])
             dy = ranges[beam] * (sin * directions[0, beam] + cos * directions[1, beam])
-            error, jx, jy = _distance(field, x + dx, y + dy)
+            error, jx, jy = _miss(field, x, y, dx, dy)
             jt = jy * dx - jx * dy
             weight = 1.0 / (1.0 + (error / scale) ** 2) ** 2
             xx, xy, xt = xx + weight * jx * jx, xy + weight * jx * jy, xt + weight * jx * jt
@@ -121,7 +139,7 @@ def _match(
             pull = weight * error
             gx, gy, gt = gx + pull * jx, gy + pull * jy, gt + pull * jt
             returns += 1
-            inliers += error < 2 * finest
+            inliers += abs(error) < 2 * finest
         a, b, c = yy * tt - yt * yt, xt * yt - xy * tt, xy * yt - xt * yy  # cofactors
         d, e, f = xx * tt - xt * xt, xy * xt - xx * yt, xx * yy - xy * xy
         determinant = xx * a + xy * b + xt * c
@@ -150,5 +168,5 @@ def _share_through_walls(obstacles: Field, surfaces: Field, ranges: Floats, sens
             returns += 1
             if ranges[beam] > 1.03 * expected[beam] + slack:
                 dx, dy = ranges[beam] * directions[0, beam], ranges[beam] * directions[1, beam]
-                through += _distance(surfaces, x + dx, y + dy)[0] > 0.5 * slack
+                through += abs(_distance(surfaces, x + dx, y + dy)[0]) > 0.5 * slack
     return through / max(returns, 1)

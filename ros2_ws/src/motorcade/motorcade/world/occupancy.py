@@ -16,7 +16,10 @@ from motorcade.world.geometry import compose, norm, relative
 from motorcade.world.lidar import BEAMS, beam_directions
 
 FREE, OCCUPIED, UNKNOWN = 0, 100, -1
+FACE_OFFSET = 0.15
+"""Cells by which a solid's face lies before its outer cells' centres."""
 _MOST_FREE, _LEAST_OCCUPIED = 19, 65  # for the cells in between, of scale and raw maps
+_THIN_WALL = 0.09  # metres
 _DIAGONAL = math.sqrt(2) + 1e-3
 
 
@@ -48,14 +51,20 @@ class OccupancyGrid:
     def surfaces(self) -> Field:
         """Where returns are expected: on the faces of solid things, but amid a thin wall's cells.
 
-        Range noise makes SLAM draw a wall up to three cells thick, on both sides of the real one.
+        Range noise makes SLAM draw a wall a few cells thick, on both sides of the real one.
+        Inside something solid the distance is negative.
         """
         occupied = self.cells >= _LEAST_OCCUPIED
-        solid = ndimage.binary_opening(occupied, np.ones((4, 4)))
-        middles = ndimage.binary_erosion(occupied, np.ones((3, 3)))
-        thin = occupied & ~ndimage.binary_dilation(middles, np.ones((3, 3)))
-        faces = solid & ndimage.binary_dilation(~occupied)
-        return self._field(thin | middles & ~solid | faces, beyond=False)
+        thickness = max(int(_THIN_WALL / self.resolution) + 1, 2)
+        solid = ndimage.grey_opening(occupied, thickness, mode="constant")
+        middles = ndimage.minimum_filter(occupied, 3, mode="constant")
+        thin = (middles | occupied & ~ndimage.maximum_filter(middles, 3)) & ~solid
+        to_thin, to_solid, to_outside = (
+            self._field(marked, beyond=False) for marked in (thin, solid, ~solid)
+        )
+        inside = to_solid.cells_away == 0
+        to_face = np.where(inside, 1 - to_outside.cells_away, to_solid.cells_away) - FACE_OFFSET
+        return to_thin._replace(cells_away=np.minimum(to_thin.cells_away, to_face))
 
     def _free(self) -> Flags:
         return (self.cells >= FREE) & (self.cells <= _MOST_FREE)

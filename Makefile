@@ -15,8 +15,8 @@ setup-dev: .venv/dev.done
 .venv/core.done: pyproject.toml constraints.txt scripts/setup_ros.py $(INTERFACES)
 	$(PYTHON) -m venv $(if $(ROS_DISTRO),--system-site-packages) .venv
 	$(INSTALL) --editable .
-	"$(BIN)/python" -m motorcade.simulation.warm_up & \
-		"$(BIN)/python" scripts/setup_ros.py; status=$$?; wait $$! && exit $$status
+	"$(BIN)/python" scripts/setup_ros.py
+	"$(BIN)/python" -m motorcade.simulation.warm_up
 	@touch $@
 
 .venv/train.done: .venv/core.done

@@ -1,4 +1,4 @@
-"""Figs. 3, 4 and 5, and a table of the same results."""
+"""Figs. 3, 4 and 5."""
 
 import io
 from collections.abc import Callable, Sequence
@@ -13,7 +13,8 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from motorcade.arrays import Floats
 from motorcade.files import write_atomically
 from motorcade_training.radio_study import plan
-from motorcade_training.radio_study.plan import LEARNERS, Cell, Record, Score
+from motorcade_training.radio_study.plan import LEARNERS, Cell, Record, Score, allocators, scores_of
+from motorcade_training.radio_study.tables import tabulate
 
 _STYLES = {  # label, colour and line
     "maddpg-tdec": ("Algorithm 2: task decomposition", "#0072b2", "-"),
@@ -31,12 +32,12 @@ _AOI: Measure = attrgetter("aoi_ms")
 
 
 def draw(records: Sequence[Record], directory: Path) -> dict[str, object]:
-    """Write the figures and the table, and return their paths."""
+    """Write the figures and the tables, and return their paths."""
     contents = {
         "fig3.png": _png(_task_rewards(records)),
         "fig4.png": _png(_convergence(records)),
         "fig5.png": _png(_sweeps(records)),
-        "table.md": _table(records).encode(),
+        "table.md": tabulate(records).encode(),
     }
     for name, content in contents.items():
         write_atomically(directory / name, content)
@@ -81,9 +82,9 @@ def _sweeps(records: Sequence[Record]) -> Figure:
     ):
         places = [getattr(cell, field) for cell in cells]
         for axes, measure in ((ages, _AOI), (cams, lambda score: 100 * score.cam_delivery)):
-            for name in _names(records):
+            for name in allocators(records):
                 values = [
-                    [measure(score) for score in _scores(records, name, cell)] for cell in cells
+                    [measure(score) for score in scores_of(records, name, cell)] for cell in cells
                 ]
                 _band(axes, name, places, np.transpose(values), marker="o")
             axes.set(xlabel=label, xticks=places)
@@ -91,32 +92,6 @@ def _sweeps(records: Sequence[Record]) -> Figure:
         cams.set_ylabel("CAM delivery (%)")
         cams.ticklabel_format(axis="y", useOffset=False)
     return figure
-
-
-def _table(records: Sequence[Record]) -> str:
-    names = _names(records)
-    lines = [
-        "AoI in ms / CAM delivery in % / power in mW. For learners, the mean of the seeds.\n",
-        f"| Platoons, size, gap | {' | '.join(names)} | AoI bound |",
-        "|---" * (len(names) + 2) + "|",
-    ]
-    for cell in plan.CELLS:
-        entries = [", ".join(map(str, cell))]
-        for name in names:
-            scores = _scores(records, name, cell)
-            age, cam, power = np.mean([(s.aoi_ms, s.cam_delivery, s.power_mw) for s in scores], 0)
-            entries.append(f"{age:.3f} / {100 * cam:.2f} / {power:.0f}")
-        lines.append(f"| {' | '.join(entries)} | {cell.task().aoi_bound_ms():.3f} |")
-    return "\n".join(lines) + "\n"
-
-
-def _names(records: Sequence[Record]) -> list[str]:
-    return list(dict.fromkeys(record.allocator for record in records))
-
-
-def _scores(records: Sequence[Record], name: str, cell: Cell) -> list[Score]:
-    """One for each seed."""
-    return [r.scores[str(cell)] for r in records if r.allocator == name and str(cell) in r.scores]
 
 
 def _curves(axes: Axes, records: Sequence[Record], cell: Cell, measure: Measure) -> None:
@@ -131,7 +106,7 @@ def _curves(axes: Axes, records: Sequence[Record], cell: Cell, measure: Measure)
             ]
             _band(axes, name, minutes, np.array(values))
         elif name not in LEARNERS:
-            (score,) = _scores(records, name, cell)
+            (score,) = scores_of(records, name, cell)
             axes.axhline(measure(score), color=colour, linestyle=line, linewidth=1.2, label=label)
 
 

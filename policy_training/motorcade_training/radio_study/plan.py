@@ -1,5 +1,6 @@
 """Which runs a study needs, and the form of their results."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pydantic import Field
@@ -104,3 +105,13 @@ class Record(Settings):
     minutes: list[float] = Field(default_factory=list)
     curves: dict[str, list[Score]] = Field(default_factory=dict)
     """A score for each of `minutes`."""
+
+
+def allocators(records: Sequence[Record]) -> list[str]:
+    return list(dict.fromkeys(record.allocator for record in records))
+
+
+def scores_of(records: Sequence[Record], allocator: str, cell: Cell) -> list[Score]:
+    """One for each seed."""
+    own = (record.scores for record in records if record.allocator == allocator)
+    return [scores[str(cell)] for scores in own if str(cell) in scores]

@@ -51,6 +51,19 @@ def test_observations_fill_the_contracts_layout(observation):
     np.testing.assert_array_equal(step.observations[0, :, -9:], 2 * np.eye(9))
 
 
+@pytest.mark.parametrize("observation", ["ranked", "paper"])
+def test_gains_are_observed_in_decibels_over_their_links_zero(observation):
+    task, _ = begun(3, observation=observation)
+    step, view = task.step(random_actions(0, 3, 5)), task.cells.view
+    if observation == "paper":
+        parts = [(view.rsu, 10), (view.followers, 30), (view.interference, 10)]
+    else:
+        parts = [(view.rsu, 10), (view.weakest, 30), (view.mean_rsu, 10), (view.mean_weakest, 30)]
+    scaled = [(10 * np.log10(gain).reshape(3, 5, -1) - zero) / 15 for gain, zero in parts]
+    expected = np.concatenate(scaled, -1)
+    np.testing.assert_allclose(step.observations[..., : expected.shape[-1]], expected, atol=1e-5)
+
+
 def test_variety_mixes_sizes_and_layouts():
     task, _ = begun(100, variety=1.0)
     assert set(task.cells.channel.followers) == set(range(2, 10))

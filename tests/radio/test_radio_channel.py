@@ -1,3 +1,4 @@
+import math
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,10 @@ from motorcade.radio import propagation, streets
 from motorcade.radio.cell_setup import CellSetup
 from motorcade.radio.cells import Cells, StreetCells
 from motorcade.radio.channel import fade_rival_links
+from motorcade.radio.logarithm import log
 from motorcade.radio.slots import Allocation, settle, silence
 
-quick = settings(max_examples=25, deadline=None, derandomize=True, database=None)
+quick = settings(max_examples=25)
 
 
 def street_cells(worlds, **changes):
@@ -43,6 +45,11 @@ def test_rates_and_ages_match_an_independent_model_on_the_same_draws(case):
     np.testing.assert_allclose(outcome.bits, given["bits"], rtol=0, atol=1e-6)
     np.testing.assert_array_equal(cells.backlog.age, given["next_age"])
     np.testing.assert_allclose(cells.backlog.unsent, 1 - given["bits"] * given["cam"] / 32_000)
+
+
+@given(st.floats(1e-300, 1e300) | st.floats(0.5, 2))
+def test_the_vector_logarithm_agrees_with_the_standard_one(value):
+    assert log(value) == pytest.approx(math.log(value), rel=1e-15, abs=0)
 
 
 def test_only_the_published_loss_jumps_at_the_breakpoint():

@@ -12,7 +12,7 @@ from motorcade.radio.channel import fade_rival_links
 from motorcade.radio.observation import Observer, allocation_of
 from motorcade.radio.slots import Allocation, silence
 
-quick = settings(max_examples=25, deadline=None, derandomize=True, database=None)
+quick = settings(max_examples=25)
 setups = st.builds(
     CellSetup,
     platoons=st.integers(1, 12),

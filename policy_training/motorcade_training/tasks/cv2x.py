@@ -152,6 +152,6 @@ class Cv2x(Task):
             terminal=ended[:, None].repeat(self._team[1], 1),
             age=backlog.slot.copy(),
             ended=ended,
-            succeeded=backlog.unsent.max(1) == 0,
+            succeeded=np.einsum("wp->w", backlog.unsent) == 0,  # quicker than a reduction
             collided=np.zeros_like(ended),
         )

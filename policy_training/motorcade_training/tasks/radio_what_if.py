@@ -6,8 +6,8 @@ import numpy as np
 
 from motorcade.arrays import Floats, Singles
 from motorcade.jit import kernel
-from motorcade.radio.channel import Channel
-from motorcade.radio.slots import CAM_BITS, UPDATE_SINR, Allocation, capacity_bits, sinr
+from motorcade.radio.channel import Channel, Links
+from motorcade.radio.slots import CAM_BITS, UPDATE_SINR, Allocation, capacity_bits
 from motorcade_training.tasks.radio_rewards import cam_progress
 
 
@@ -16,6 +16,29 @@ class Stakes(NamedTuple):
     cam: Floats  # (worlds, platoons): what a whole CAM is worth
     unsent: Floats  # (worlds, platoons)
     watt: float
+
+
+@kernel
+def _sinr(gains: Links, followers: int, allocation: Allocation, world: int, own: int) -> float:
+    """One entry of `slots.receive`, since a candidate disturbs only its own subchannel."""
+    subchannels, powers = allocation.subchannel, allocation.power_mw
+    subchannel, platoons = subchannels[world, own], subchannels.shape[1]
+    cam, worst = allocation.cam[world, own], np.inf
+    for receiver in range(followers if cam else 1):
+        signal, disturbance = 0.0, 1.0
+        for sender in range(platoons):
+            if subchannels[world, sender] != subchannel:
+                continue
+            if cam:
+                heard = powers[world, sender] * gains.car[world, sender, own, receiver, subchannel]
+            else:
+                heard = powers[world, sender] * gains.rsu[world, sender, subchannel]
+            if sender == own:
+                signal = heard
+            else:
+                disturbance += heard
+        worst = min(worst, signal / disturbance)
+    return worst
 
 
 @kernel
@@ -40,7 +63,7 @@ def advantages(
             unsent = stakes.unsent[world, own]
             if cam[world, own] and unsent == 0:
                 continue
-            ratio = sinr(gains, channel.followers[world], allocation, world, own)
+            ratio = _sinr(gains, channel.followers[world], allocation, world, own)
             if cam[world, own]:
                 sent = min(capacity_bits(ratio) / CAM_BITS, unsent)
                 total += stakes.cam[world, own] * cam_progress(sent, unsent - sent)

@@ -10,14 +10,7 @@ from motorcade.errors import InputError
 from motorcade.jit import kernel
 from motorcade.radio.cell_setup import MAX_POWER_MW, PERIOD_SLOTS, CellSetup
 from motorcade.radio.channel import fade_own_links, fade_rival_links, follow_vehicles, new_channel
-from motorcade.radio.slots import (
-    MAX_AGE,
-    Allocation,
-    Backlog,
-    Outcome,
-    measure_interference,
-    settle,
-)
+from motorcade.radio.slots import MAX_AGE, Allocation, Backlog, Outcome, settle
 from motorcade.radio.streets import Traffic
 
 
@@ -115,7 +108,6 @@ class Cells:
                 f" and a power from 0 to {MAX_POWER_MW:g} mW"
             )
         fade_rival_links(channel, used, allocation.cam)
-        measure_interference(channel.faded, channel.followers, allocation, backlog.interference)
         outcome = settle(channel.faded, channel.followers, allocation, backlog)
         channel.fading_keys[:] += 1
         fade_own_links(channel, backlog.slot < PERIOD_SLOTS)

@@ -7,7 +7,7 @@ import numpy as np
 from motorcade.arrays import Flags, Floats, Integers
 from motorcade.errors import InputError
 from motorcade.jit import kernel
-from motorcade.radio.draws import exponential, next_key, normal, streams, subkey
+from motorcade.radio.draws import exponentials, next_key, normal, streams, subkey
 from motorcade.radio.propagation import (
     CAR_BUDGET_DB,
     CAR_SHADOW,
@@ -21,6 +21,7 @@ from motorcade.radio.propagation import (
 )
 
 _SHADOW_STREAM, _FADING_STREAM = 1, 2
+_DRAWS_AT_ONCE = 16
 _MOST_GAINS = 2**27  # 1 GiB
 
 
@@ -108,26 +109,50 @@ def follow_vehicles(channel: Channel, positions: Floats, moved: Floats, worlds: 
 
 
 @kernel
-def _fading(key: int, sender: int, platoon: int, receiver: int, subchannel: int) -> float:
-    """Receiver 0 of the sender's own platoon stands for the RSU."""
-    return exponential(key, sender << 48 | platoon << 32 | receiver << 16 | subchannel)
+def _link_number(sender: int, platoon: int, receiver: int, subchannel: int) -> int:
+    """Addresses a link's fading. Receiver 0 of the sender's own platoon stands for the RSU."""
+    return sender << 48 | platoon << 32 | receiver << 16 | subchannel
+
+
+@kernel
+def _link_of(number: int) -> tuple[int, int, int, int]:
+    return number >> 48 & 0xFFFF, number >> 32 & 0xFFFF, number >> 16 & 0xFFFF, number & 0xFFFF
+
+
+@kernel
+def _draw_buffers(most: int) -> tuple[Integers, Floats]:
+    """Room for the numbers of that many links, and for their fading."""
+    return np.zeros(_whole_vectors(most), np.int64), np.empty(_whole_vectors(most))
+
+
+@kernel
+def _whole_vectors(count: int) -> int:
+    """A few draws too many cost less than a remainder drawn one by one."""
+    return (count + _DRAWS_AT_ONCE - 1) // _DRAWS_AT_ONCE * _DRAWS_AT_ONCE
 
 
 @kernel
 def fade_own_links(channel: Channel, worlds: Flags) -> None:
     """This slot's gains from each leader to the RSU and its own followers, in the chosen worlds."""
     mean, faded = channel.mean, channel.faded
-    _, platoons, subchannels = faded.rsu.shape
+    _, platoons, _, room, subchannels = faded.car.shape
+    links = platoons * subchannels
+    numbers, fading = _draw_buffers((room + 1) * links)
+    for index, place in enumerate(np.ndindex(room + 1, platoons, subchannels)):
+        receiver, own, subchannel = place
+        numbers[index] = _link_number(own, own, receiver, subchannel)
     for world in np.flatnonzero(worlds):
+        followers = channel.followers[world]
         key = subkey(channel.fading_keys[world], 0)
+        exponentials(key, numbers, _whole_vectors((followers + 1) * links), fading)
         for own in range(platoons):
             for subchannel in range(subchannels):
-                fading = _fading(key, own, own, 0, subchannel)
-                faded.rsu[world, own, subchannel] = mean.rsu[world, own] * fading
+                index = own * subchannels + subchannel
+                faded.rsu[world, own, subchannel] = mean.rsu[world, own] * fading[index]
                 weakest = np.inf
-                for follower in range(channel.followers[world]):
-                    fading = _fading(key, own, own, follower + 1, subchannel)
-                    gain = mean.car[world, own, own, follower] * fading
+                for follower in range(followers):
+                    index += links
+                    gain = mean.car[world, own, own, follower] * fading[index]
                     faded.car[world, own, own, follower, subchannel] = gain
                     weakest = min(weakest, gain)
                 channel.weakest[world, own, subchannel] = weakest
@@ -139,16 +164,22 @@ def fade_rival_links(channel: Channel, used: Flags, listening: Flags) -> None:
     (worlds, platoons, subchannels), to the followers that are `listening` (worlds, platoons)."""
     mean, faded = channel.mean.car, channel.faded.car
     worlds, platoons, subchannels = used.shape
+    numbers, fading = _draw_buffers(faded[0].size)
+    sending = np.empty(platoons * subchannels, np.int64)
     for world in range(worlds):
-        key = subkey(channel.fading_keys[world], 0)
+        # Both lists take every entry and keep only the wanted ones, which spares a branch.
+        senders = links = 0
         for sender in range(platoons):
             for subchannel in range(subchannels):
-                if not used[world, sender, subchannel]:
-                    continue
-                for platoon in range(platoons):
-                    if platoon == sender or not listening[world, platoon]:
-                        continue
-                    for follower in range(channel.followers[world]):
-                        fading = _fading(key, sender, platoon, follower + 1, subchannel)
-                        gain = mean[world, sender, platoon, follower] * fading
-                        faded[world, sender, platoon, follower, subchannel] = gain
+                sending[senders] = _link_number(sender, 0, 0, subchannel)
+                senders += used[world, sender, subchannel]
+        for platoon in range(platoons):
+            for receiver in range(1, channel.followers[world] * listening[world, platoon] + 1):
+                for index in range(senders):
+                    numbers[links] = sending[index] | _link_number(0, platoon, receiver, 0)
+                    links += _link_of(sending[index])[0] != platoon
+        exponentials(subkey(channel.fading_keys[world], 0), numbers, _whole_vectors(links), fading)
+        for index in range(links):
+            sender, platoon, receiver, subchannel = _link_of(numbers[index])
+            link = (world, sender, platoon, receiver - 1)
+            faded[(*link, subchannel)] = mean[link] * fading[index]

@@ -8,8 +8,9 @@ import math
 
 import numpy as np
 
-from motorcade.arrays import Integers
+from motorcade.arrays import Floats, Integers
 from motorcade.jit import kernel
+from motorcade.radio.logarithm import log
 
 
 @kernel
@@ -29,7 +30,14 @@ def uniform(key: int, number: int) -> float:
 
 @kernel
 def exponential(key: int, number: int) -> float:
-    return -math.log(uniform(key, number))
+    return -log(uniform(key, number))
+
+
+@kernel
+def exponentials(key: int, numbers: Integers, count: int, out: Floats) -> None:
+    """The draws of the first `count` numbers: several times quicker than one by one."""
+    for index in range(count):
+        out[index] = exponential(key, numbers[index])
 
 
 @kernel

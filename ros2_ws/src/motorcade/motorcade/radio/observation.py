@@ -5,11 +5,12 @@ from typing import Literal
 
 import numpy as np
 
-from motorcade.arrays import Floats, Singles
+from motorcade.arrays import Flags, Floats, Singles
 from motorcade.jit import kernel
 from motorcade.policy import Contract
 from motorcade.radio.cell_setup import MAX_POWER_MW, PERIOD_SLOTS, SLOT_SECONDS, CellSetup
 from motorcade.radio.cells import LeaderView
+from motorcade.radio.logarithm import log
 from motorcade.radio.slots import MAX_AGE, Allocation, silence
 
 Observation = Literal["ranked", "paper"]
@@ -95,58 +96,69 @@ def urgency(unsent: float, slot: int) -> float:
 
 
 @kernel
-def _scaled(gain: float, zero_db: float) -> float:
-    decibels = 10 / math.log(10) * math.log(np.float32(gain + 1e-9))
-    return (decibels - zero_db) * (1 / DB_PER_UNIT)
+def _write_gains(gains: Floats, to_followers: Flags, out: Singles) -> None:
+    """Scale `gains` (worlds, leaders, links), which is overwritten, into the first features.
+    Links that do not lead `to_followers` (links,) are scaled as the RSU's."""
+    flat = gains.reshape(-1)
+    for index in range(len(flat)):  # in one loop, so that it runs on vectors
+        flat[index] = 10 / math.log(10) / DB_PER_UNIT * log(flat[index] + 1e-9)
+    zeros = np.where(to_followers, FOLLOWER_ZERO_DB, RSU_ZERO_DB) / DB_PER_UNIT
+    for world in range(gains.shape[0]):
+        for own in range(gains.shape[1]):
+            for link in range(len(zeros)):
+                out[world, own, link] = gains[world, own, link] - zeros[link]
 
 
 @kernel
 def _fill_ranked(view: LeaderView, platoons: int, out: Singles) -> None:
     worlds, leaders, subchannels = view.rsu.shape
     rest = 2 * subchannels
+    gains = np.empty((worlds, leaders, rest + 2))
     for world in range(worlds):
         slot = view.slot[world]
         for own in range(leaders):
             for subchannel in range(subchannels):
-                link = (world, own, subchannel)
-                out[link] = _scaled(view.rsu[link], RSU_ZERO_DB)
-                weakest = _scaled(view.weakest[link], FOLLOWER_ZERO_DB)
-                out[world, own, subchannels + subchannel] = weakest
+                gains[world, own, subchannel] = view.rsu[world, own, subchannel]
+                gains[world, own, subchannels + subchannel] = view.weakest[world, own, subchannel]
+            gains[world, own, rest] = view.mean_rsu[world, own]
+            gains[world, own, rest + 1] = view.mean_weakest[world, own]
             age, unsent = view.age[world, own], view.unsent[world, own]
-            out[world, own, rest] = _scaled(view.mean_rsu[world, own], RSU_ZERO_DB)
-            out[world, own, rest + 1] = _scaled(view.mean_weakest[world, own], FOLLOWER_ZERO_DB)
-            out[world, own, rest + 2] = math.log(min(age, AGE_CLIP))
+            out[world, own, rest + 2] = log(min(age, AGE_CLIP))
             out[world, own, rest + 3] = age == 1
             if unsent > 0:
                 out[world, own, rest + 4] = 1.0
                 out[world, own, rest + 5] = unsent
-                out[world, own, rest + 6] = min(max(3 * math.log(urgency(unsent, slot)), -3.0), 4.0)
+                out[world, own, rest + 6] = min(max(3 * log(urgency(unsent, slot)), -3.0), 4.0)
             out[world, own, rest + 7] = slot / PERIOD_SLOTS
             out[world, own, rest + 8] = view.urban[world]
             place = rank(view.platoon[world, own], slot, platoons, subchannels)
             out[world, own, rest + 9 + place] = ONE_HOT
+    to_followers = np.zeros(rest + 2, np.bool_)
+    to_followers[subchannels:rest] = to_followers[-1] = True
+    _write_gains(gains, to_followers, out)
 
 
 @kernel
 def _fill_paper(view: LeaderView, platoons: int, out: Singles) -> None:
     worlds, leaders, followers, subchannels = view.followers.shape
     rest = (followers + 2) * subchannels
+    gains = np.empty((worlds, leaders, followers + 2, subchannels))
     for world in range(worlds):
         for own in range(leaders):
             for subchannel in range(subchannels):
                 link = (world, own, subchannel)
-                out[link] = _scaled(view.rsu[link], RSU_ZERO_DB)
+                gains[world, own, 0, subchannel] = view.rsu[link]
                 for follower in range(followers):
-                    gain = _scaled(
-                        view.followers[world, own, follower, subchannel], FOLLOWER_ZERO_DB
-                    )
-                    out[world, own, (follower + 1) * subchannels + subchannel] = gain
-                heard = _scaled(view.interference[link], RSU_ZERO_DB)
-                out[world, own, rest - subchannels + subchannel] = heard
+                    gain = view.followers[world, own, follower, subchannel]
+                    gains[world, own, follower + 1, subchannel] = gain
+                gains[world, own, followers + 1, subchannel] = view.interference[link]
             out[world, own, rest] = view.age[world, own] / MAX_AGE
             out[world, own, rest + 1] = view.unsent[world, own]
             out[world, own, rest + 2] = 1 - view.slot[world] / PERIOD_SLOTS
             out[world, own, rest + 3 + view.platoon[world, own] % platoons] = ONE_HOT
+    to_followers = np.zeros(rest, np.bool_)
+    to_followers[subchannels:-subchannels] = True
+    _write_gains(gains.reshape(worlds, leaders, rest), to_followers, out)
 
 
 @kernel

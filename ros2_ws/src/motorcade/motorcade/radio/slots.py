@@ -9,6 +9,7 @@ from motorcade.arrays import Flags, Floats, Integers
 from motorcade.jit import kernel
 from motorcade.radio.cell_setup import PERIOD_SLOTS
 from motorcade.radio.channel import Links
+from motorcade.radio.logarithm import log
 
 HERTZ_SECONDS = 180.0
 """A subchannel of 180 kHz, for one slot."""
@@ -32,7 +33,7 @@ class Backlog(NamedTuple):
     slot: Integers  # (worlds,): within the period; at PERIOD_SLOTS the period is over
     age: Floats  # (worlds, platoons): of the RSU's information, in ms
     unsent: Floats  # (worlds, platoons): the share of the CAM still to send
-    interference: Floats  # (worlds, platoons, subchannels): see `measure_interference`
+    interference: Floats  # (worlds, platoons, subchannels): see `receive`
 
 
 class Outcome(NamedTuple):
@@ -49,31 +50,46 @@ def silence(shape: tuple[int, ...]) -> Allocation:
 
 
 @kernel
-def sinr(gains: Links, followers: int, allocation: Allocation, world: int, own: int) -> float:
-    """At the RSU, or at the worst-served follower. Leaders interfere whatever their mode."""
-    subchannels, powers = allocation.subchannel, allocation.power_mw
-    subchannel, platoons = subchannels[world, own], subchannels.shape[1]
-    cam, worst = allocation.cam[world, own], np.inf
-    for receiver in range(followers if cam else 1):
-        signal, disturbance = 0.0, 1.0
-        for sender in range(platoons):
-            if subchannels[world, sender] != subchannel:
-                continue
-            if cam:
-                heard = powers[world, sender] * gains.car[world, sender, own, receiver, subchannel]
-            else:
-                heard = powers[world, sender] * gains.rsu[world, sender, subchannel]
-            if sender == own:
-                signal = heard
-            else:
-                disturbance += heard
-        worst = min(worst, signal / disturbance)
-    return worst
+def receive(
+    gains: Links, followers: Integers, allocation: Allocation, interference: Floats
+) -> Floats:
+    """Each leader's SINR (worlds, platoons): at the RSU, or at the worst-served follower if it
+    sends its CAM. Leaders interfere whatever their mode.
+
+    `interference` gets other leaders' power plus noise, over noise, on each subchannel: at the
+    RSU, or at the most disturbed follower.
+    """
+    worlds, platoons, subchannels = interference.shape
+    chosen, cams, powers = allocation
+    ratios, heard = np.empty((worlds, platoons)), np.ones(subchannels)
+    interference[:] = 0.0
+    for world in range(worlds):
+        for own in range(platoons):
+            cam, worst = cams[world, own], np.inf
+            for receiver in range(followers[world] if cam else 1):
+                signal = 0.0
+                for sender in range(platoons):
+                    # Unsigned indices and products in place of branches make this 4 times quicker.
+                    used = np.uint64(chosen[world, sender])
+                    level = powers[world, sender] * (
+                        gains.car[world, sender, own, receiver, used]
+                        if cam
+                        else gains.rsu[world, sender, used]
+                    )
+                    signal += level * (sender == own)
+                    heard[used] += level * (sender != own)
+                worst = min(worst, signal / heard[np.uint64(chosen[world, own])])
+                for subchannel in range(subchannels):
+                    link = (world, own, subchannel)
+                    interference[link] = max(interference[link], heard[subchannel])
+                    heard[subchannel] = 1.0
+            ratios[world, own] = worst
+    return ratios
 
 
 @kernel
 def capacity_bits(ratio: float) -> float:
-    return HERTZ_SECONDS * math.log2(1 + ratio)
+    return HERTZ_SECONDS / math.log(2) * log(1 + ratio)
 
 
 @kernel
@@ -82,46 +98,16 @@ def settle(gains: Links, followers: Integers, allocation: Allocation, backlog: B
     shape = backlog.age.shape
     outcome = Outcome(np.zeros(shape), np.zeros(shape, np.bool_), np.zeros(shape))
     age, unsent = backlog.age, backlog.unsent
+    ratios = receive(gains, followers, allocation, backlog.interference)
     for world in range(shape[0]):
         if backlog.slot[world] >= PERIOD_SLOTS:
             continue
         backlog.slot[world] += 1
         for own in range(shape[1]):
-            age[world, own] = min(age[world, own] + 1, MAX_AGE)
-            if allocation.power_mw[world, own] == 0:
-                continue
-            ratio = sinr(gains, followers[world], allocation, world, own)
+            ratio, cam = ratios[world, own], allocation.cam[world, own]
             outcome.bits[world, own] = bits = capacity_bits(ratio)
-            if allocation.cam[world, own]:
-                outcome.sent[world, own] = sent = min(bits / CAM_BITS, unsent[world, own])
-                unsent[world, own] -= sent
-            elif ratio >= UPDATE_SINR:
-                outcome.updated[world, own], age[world, own] = True, 1.0
+            outcome.sent[world, own] = sent = min(bits / CAM_BITS, unsent[world, own]) * cam
+            outcome.updated[world, own] = updated = (ratio >= UPDATE_SINR) & (not cam)
+            unsent[world, own] -= sent
+            age[world, own] = min(age[world, own] * (not updated) + 1, MAX_AGE)
     return outcome
-
-
-@kernel
-def measure_interference(
-    gains: Links, followers: Integers, allocation: Allocation, interference: Floats
-) -> None:
-    """Other leaders' power plus noise, over noise, on each subchannel: at the RSU, or at the
-    most disturbed follower of a leader that sends its CAM."""
-    worlds, platoons, subchannels = interference.shape
-    heard = np.empty(subchannels)
-    for world in range(worlds):
-        for own in range(platoons):
-            cam = allocation.cam[world, own]
-            for receiver in range(followers[world] if cam else 1):
-                for subchannel in range(subchannels):
-                    heard[subchannel] = 1.0
-                for sender in range(platoons):
-                    if sender != own:
-                        used = allocation.subchannel[world, sender]
-                        if cam:
-                            gain = gains.car[world, sender, own, receiver, used]
-                        else:
-                            gain = gains.rsu[world, sender, used]
-                        heard[used] += allocation.power_mw[world, sender] * gain
-                for subchannel in range(subchannels):
-                    worst = interference[world, own, subchannel] if receiver else 0.0
-                    interference[world, own, subchannel] = max(worst, heard[subchannel])

@@ -28,7 +28,7 @@ def score(name, settings, episodes):
         ("round-robin", Cell(5, 4, 25), 1.70, 1.0, 600),
         ("round-robin", Cell(5, 10, 25), 1.85, 1.0, 600),
         ("round-robin", Cell(7, 4, 5), 2.14, 1.0, 429),
-        ("underlay", Cell(5, 4, 25), 1.50, 1.0, 36),
+        ("underlay", Cell(5, 4, 25), 1.50, 1.0, 34.9),
         ("underlay", Cell(5, 10, 25), 1.72, 1.0, 139),
     ],
 )
@@ -52,8 +52,10 @@ def test_the_shipped_policy_beats_underlay_on_age_and_power():
     assert learned["cam_delivery"] >= 0.999
 
 
-@pytest.mark.parametrize("settings", [*(cell.task() for cell in CELLS), Cv2xSettings()])
-def test_the_shipped_policy_beats_round_robin_in_every_cell(settings):
+@pytest.mark.parametrize("layout", ["published", "urban"])
+@pytest.mark.parametrize("cell", CELLS, ids=str)
+def test_the_shipped_policy_beats_round_robin_in_every_cell(cell, layout):
+    settings = Cv2xSettings(**cell._asdict(), layout=layout)
     learned = score(None, settings, 400)
     assert learned["aoi_ms"] < score("round-robin", settings, 400)["aoi_ms"]
     assert learned["cam_delivery"] >= 0.995

@@ -14,6 +14,7 @@ from motorcade_training import checkpoints
 from motorcade_training.experiment import Experiment, complete_settings, preset_settings
 from motorcade_training.export import export, run_in_torch
 from motorcade_training.radio_study import plan
+from motorcade_training.radio_study.tables import minutes_to_pass
 from motorcade_training.tasks.cv2x import Cv2x
 from motorcade_training.tasks.radio_rewards import AGE_TASK, CAM_TASK, TEAM
 
@@ -26,6 +27,13 @@ SMALL = {
     "batch": 16,
     "table_updates": 2,
 }
+
+
+@pytest.fixture(autouse=True)
+def keep_denormals():
+    """Training flushes them for the whole process, which Hypothesis would refuse later."""
+    yield
+    torch.set_flush_denormal(False)
 
 
 def trained(algorithm, preset, reversed_part=None, **changes):
@@ -154,13 +162,24 @@ def test_a_study_scores_each_learner_once_a_seed_in_every_cell(preset):
         assert [scored.count((learner, cell)) for cell in plan.CELLS] == [2] * 7 + [1]
 
 
+@pytest.mark.parametrize(("last_delivery", "minutes"), [(0.995, 2.0), (0.99, None)])
+def test_a_run_passes_when_age_and_delivery_are_good_at_once(last_delivery, minutes):
+    cell = plan.REFERENCE_CELL
+    curve = [
+        plan.Score(aoi_ms=age, cam_delivery=delivery, power_mw=1, cam_rewards=[], age_rewards=[])
+        for age, delivery in [(2.5, 1.0), (1.9, 0.9), (1.9, last_delivery)]
+    ]
+    record = plan.Record(allocator="ddpg", scores={}, minutes=[0, 1, 2], curves={str(cell): curve})
+    assert minutes_to_pass(record, cell) == minutes
+
+
 def test_figures_are_drawn_from_runs_and_redrawn_without_training_again(tmp_path, monkeypatch):
     monkeypatch.setattr(plan, "LEARNERS", plan.LEARNERS[:1])
     arguments = ["--minutes", "0.0002", "--seeds", "1", "--episodes", "4", "--out", str(tmp_path)]
     assert main(["figures", *arguments]) == 0
     table = (tmp_path / "table.md").read_text()
     assert "| maddpg-tdec | random | round-robin | underlay | shipped | AoI bound |" in table
-    assert table.splitlines()[-1].startswith("| 7, 4, 5 |")
+    assert table.splitlines()[-1].startswith("| 7, 4, 5 | maddpg-tdec |")
     assert table.endswith("| 1.714 |\n")
 
     (tmp_path / "fig5.png").unlink()

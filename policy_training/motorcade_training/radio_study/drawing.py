@@ -60,35 +60,35 @@ def _task_rewards(records: Sequence[Record]) -> Figure:
 
 
 def _convergence(records: Sequence[Record]) -> Figure:
-    figure = _figure("Fig. 4: convergence", 7.0)
-    columns = figure.subplots(2, 2, sharex=True, sharey="row").T
-    for cell, (top, bottom) in zip(plan.CONVERGENCE_CELLS, columns, strict=True):
-        _curves(top, records, cell, attrgetter("reward"))
-        _curves(bottom, records, cell, _AOI)
-        _age_axis(bottom, cell)
-        top.set(title=_title(cell), ylabel="reward, eq. 15")
-        bottom.set_xlabel("CPU minutes")
+    figure = _figure("Fig. 4: convergence", 8.5)
+    columns = figure.subplots(3, 2, sharex=True).T
+    for cell, (rewards, ages, close) in zip(plan.CONVERGENCE_CELLS, columns, strict=True):
+        _curves(rewards, records, cell, attrgetter("reward"))
+        _curves(ages, records, cell, _AOI)
+        _curves(close, records, cell, _AOI)
+        _age_axes(ages, close, records, [cell])
+        rewards.set(title=_title(cell), ylabel="reward, eq. 15")
+        close.set_xlabel("CPU minutes")
     return figure
 
 
 def _sweeps(records: Sequence[Record]) -> Figure:
-    figure = _figure("Fig. 5: AoI and CAM delivery with five platoons", 7.0)
+    figure = _figure("Fig. 5: AoI and CAM delivery with five platoons", 6.5)
     sweeps = {
         "gap (m), in platoons of 4": (plan.GAP_CELLS, "gap"),
         "platoon size, at a gap of 25 m": (plan.SIZE_CELLS, "size"),
     }
-    for (ages, cams), (label, (cells, field)) in zip(
-        figure.subplots(2, 2), sweeps.items(), strict=True
-    ):
+    for row, (label, (cells, field)) in zip(figure.subplots(2, 3), sweeps.items(), strict=True):
         places = [getattr(cell, field) for cell in cells]
-        for axes, measure in ((ages, _AOI), (cams, lambda score: 100 * score.cam_delivery)):
+        for axes, measure in zip(row, (_AOI, _AOI, _cam_percent), strict=True):
             for name in allocators(records):
                 values = [
                     [measure(score) for score in scores_of(records, name, cell)] for cell in cells
                 ]
                 _band(axes, name, places, np.transpose(values), marker="o")
             axes.set(xlabel=label, xticks=places)
-        _age_axis(ages, cells[0])
+        ages, close, cams = row
+        _age_axes(ages, close, records, cells)
         cams.set_ylabel("CAM delivery (%)")
         cams.ticklabel_format(axis="y", useOffset=False)
     return figure
@@ -118,12 +118,22 @@ def _band(axes: Axes, name: str, places: Sequence[float], values: Floats, marker
     axes.grid(visible=True, alpha=0.25)
 
 
-def _age_axis(axes: Axes, cell: Cell) -> None:
-    axes.axhline(cell.task().aoi_bound_ms(), color="black", linewidth=1, label="AoI bound")
+def _age_axes(axes: Axes, close: Axes, records: Sequence[Record], cells: Sequence[Cell]) -> None:
+    """`axes` show every age, and `close` those from the bound to round robin's."""
+    bound = cells[0].task().aoi_bound_ms()
+    top = max(scores_of(records, "round-robin", cell)[0].aoi_ms for cell in cells)
+    margin = 0.05 * (top - bound)
+    for each in (axes, close):
+        each.axhline(bound, color="black", linewidth=1, label="AoI bound")
+    close.set(ylim=(bound - margin, top + 3 * margin), ylabel="AoI (ms), close up")
     axes.set(yscale="log", ylabel="AoI (ms)")
-    axes.yaxis.set_major_locator(LogLocator(subs=(1, 1.5, 2, 3, 5)))
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
     axes.yaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_minor_formatter(NullFormatter())
+
+
+def _cam_percent(score: Score) -> float:
+    return 100 * score.cam_delivery
 
 
 def _title(cell: Cell) -> str:

@@ -85,7 +85,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
     finally:
         signal.signal(signal.SIGTERM, previous)
-    print(json.dumps(result) if arguments.json else _as_table(result))
+    text = json.dumps(result) if arguments.json else _as_table(result)
+    sys.stdout.write(f"{text}\n")  # in one piece, or `| head` can close the pipe half-way
     return 0
 
 

@@ -64,16 +64,17 @@ def paper_rewards(allocation: Allocation, outcome: Outcome, backlog: Backlog) ->
 @kernel
 def cam_prices(view: LeaderView, prices: Prices) -> Floats:
     """(worlds, platoons): what a whole CAM is worth in the coming slot."""
-    out = np.zeros(view.unsent.shape)
-    for world, own in np.ndindex(len(out), out.shape[1]):
-        unsent = view.unsent[world, own]
-        if unsent > 0:
-            price = prices.cam * urgency(unsent, view.slot[world]) ** prices.steepness
-            gain = view.mean_weakest[world, own]
-            loudness = 1 / (1 + gain / view.mean_rsu[world, own] / _QUIET_REACH)
-            faintness = max(_FAINT_GAIN / gain, 1.0) ** _FAINT_STEEPNESS
-            price *= 1 + prices.loud_surcharge * loudness * faintness
-            out[world, own] = min(price, prices.highest_cam)
+    out: Floats = np.zeros(view.unsent.shape)
+    for world in range(len(out)):
+        for own in range(out.shape[1]):
+            unsent = view.unsent[world, own]
+            if unsent > 0:
+                price = prices.cam * urgency(unsent, view.slot[world]) ** prices.steepness
+                gain = view.mean_weakest[world, own]
+                loudness = 1 / (1 + gain / view.mean_rsu[world, own] / _QUIET_REACH)
+                faintness = max(_FAINT_GAIN / gain, 1.0) ** _FAINT_STEEPNESS
+                price *= 1 + prices.loud_surcharge * loudness * faintness
+                out[world, own] = min(price, prices.highest_cam)
     return out
 
 

@@ -51,13 +51,14 @@ BASELINES: dict[str, Callable[[CellSetup, int], Allocator]] = {
 @kernel
 def _round_robin(view: LeaderView, platoons: int) -> Allocation:
     out, subchannels = silence(view.age.shape), view.rsu.shape[2]
-    for world, own in np.ndindex(len(view.age), view.age.shape[1]):
-        leader, slot = (world, own), view.slot[world]
-        place = rank(view.platoon[leader], slot, platoons, subchannels)
-        if place < subchannels:
-            earlier_grants = (subchannels * slot + place) // platoons
-            out.subchannel[leader], out.power_mw[leader] = place, MAX_POWER_MW
-            out.cam[leader] = earlier_grants % 2 == 1 and view.unsent[leader] > 0
+    for world in range(len(view.age)):
+        for own in range(view.age.shape[1]):
+            leader, slot = (world, own), view.slot[world]
+            place = rank(view.platoon[leader], slot, platoons, subchannels)
+            if place < subchannels:
+                earlier_grants = (subchannels * slot + place) // platoons
+                out.subchannel[leader], out.power_mw[leader] = place, MAX_POWER_MW
+                out.cam[leader] = earlier_grants % 2 == 1 and view.unsent[leader] > 0
     return out
 
 
@@ -71,21 +72,23 @@ def _is_late(unsent: float, slot: int, age: float) -> bool:
 @kernel
 def _underlay(view: LeaderView, platoons: int) -> Allocation:
     out, subchannels = silence(view.age.shape), view.rsu.shape[2]
-    for world, own in np.ndindex(len(view.age), view.age.shape[1]):
-        leader, slot, unsent = (world, own), view.slot[world], view.unsent[world, own]
-        rsu, weakest = view.rsu[leader], view.weakest[leader]
-        subchannel = rank(view.platoon[leader], slot, platoons, subchannels)
-        cam = unsent > 0
-        if subchannel >= subchannels:
-            powers = np.minimum(_UNDERLAY_LEVEL / rsu, _UNDERLAY_SNR / weakest)
-            subchannel = int(np.argmax(np.minimum(powers, MAX_POWER_MW) * weakest))
-            power = powers[subchannel] * cam
-        elif (
-            _is_late(unsent, slot, view.age[leader]) or MAX_POWER_MW * rsu[subchannel] < UPDATE_SINR
-        ):
-            power = _GRANTED_SNR / weakest[subchannel] * cam
-        else:
-            power, cam = _UPDATE_LEVEL / rsu[subchannel], False
-        out.subchannel[leader], out.cam[leader] = subchannel, cam
-        out.power_mw[leader] = min(power, MAX_POWER_MW)
+    for world in range(len(view.age)):
+        for own in range(view.age.shape[1]):
+            leader, slot, unsent = (world, own), view.slot[world], view.unsent[world, own]
+            rsu, weakest = view.rsu[leader], view.weakest[leader]
+            subchannel = rank(view.platoon[leader], slot, platoons, subchannels)
+            cam = unsent > 0
+            if subchannel >= subchannels:
+                powers = np.minimum(_UNDERLAY_LEVEL / rsu, _UNDERLAY_SNR / weakest)
+                subchannel = int(np.argmax(np.minimum(powers, MAX_POWER_MW) * weakest))
+                power = powers[subchannel] * cam
+            elif (
+                _is_late(unsent, slot, view.age[leader])
+                or MAX_POWER_MW * rsu[subchannel] < UPDATE_SINR
+            ):
+                power = _GRANTED_SNR / weakest[subchannel] * cam
+            else:
+                power, cam = _UPDATE_LEVEL / rsu[subchannel], False
+            out.subchannel[leader], out.cam[leader] = subchannel, cam
+            out.power_mw[leader] = min(power, MAX_POWER_MW)
     return out

@@ -101,7 +101,7 @@ class Cells:
     def transmit(self, allocation: Allocation) -> Outcome:
         """Play one slot in every world whose period is not over."""
         channel, backlog = self.channel, self.backlog
-        used = np.zeros(backlog.interference.shape, np.bool_)
+        used: Flags = np.zeros(backlog.interference.shape, np.bool_)
         if not _mark_subchannels(allocation, used):
             raise InputError(
                 f"each leader needs one of {used.shape[-1]} subchannels,"

@@ -93,7 +93,9 @@ def _next_crossing(position: float, heading: int) -> tuple[float, int]:
 def _drive(
     keys: Integers, leaders: Floats, headings: Integers, metres: Floats, worlds: Flags
 ) -> None:
-    for world in np.flatnonzero(worlds):
+    for world in range(len(worlds)):
+        if not worlds[world]:
+            continue
         for platoon in range(headings.shape[1]):
             leader, heading = leaders[world, platoon], headings[world, platoon]
             left = metres[world, platoon]

@@ -1,8 +1,9 @@
 """The training loop: act, step and learn, with progress, metrics and checkpoints."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -32,6 +33,16 @@ def find_device(name: str) -> torch.device:
     return torch.device(name)
 
 
+@contextmanager
+def _denormals_flushed() -> Iterator[None]:
+    """Adam's fading moments would slow every update. The setting is not ours to keep."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
 class Trainer:
     """Trains one experiment in `directory`, from `start`'s networks and progress if given."""
 
@@ -51,7 +62,6 @@ class Trainer:
         self._scorer = scorer_type(self._task_type)(self._task_type, scored)
         # Networks this small gain nothing from a second thread; the worlds get the others.
         torch.set_num_threads(1)
-        torch.set_flush_denormal(True)
         torch.set_float32_matmul_precision("high" if device.type == "cuda" else "highest")
         self._random = np.random.default_rng([experiment.seed, self._progress.steps])
         torch.manual_seed(self._random.integers(2**32))
@@ -81,6 +91,7 @@ class Trainer:
         layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
         with (
             SummaryWriter(self._directory / "metrics", purge_step=steps + 1) as metrics,
+            _denormals_flushed(),
             ThreadPoolExecutor(1) as stepper,
             tqdm(total=1.0, bar_format=layout, disable=None, leave=False) as bar,
         ):

@@ -10,7 +10,7 @@ from motorcade.messages import InitialPose, Reason, Scan
 from motorcade.scenario import load_scenario
 from motorcade.world.geometry import IDENTITY
 from motorcade.world.lidar import cast
-from motorcade.world.occupancy import OccupancyGrid
+from motorcade.world.occupancy import OccupancyGrid, walled_grid
 from motorcade.world.vehicle import Vehicle
 from rig import Rig, constant, lone_car
 from support import public_data
@@ -18,7 +18,7 @@ from support import public_data
 
 def test_it_is_accurate_among_other_cars_and_unmapped_obstacles():
     figures = Rig(load_scenario("navigation", ["cars=4"]), seed=1, episodes=4).figures()
-    assert 0 < figures["pose_error_p95_m"] < 0.02
+    assert 0 < figures["pose_error_p95_m"] < figures["pose_error_max_m"] < 0.02
     assert figures["yaw_error_p95_rad"] < math.radians(1)
 
 
@@ -59,6 +59,19 @@ def test_walls_that_slam_has_blurred_or_a_person_has_drawn_thick(cell, before, b
     noisy = ranges + np.random.default_rng(0).normal(0, 0.01, len(ranges))
     localizer.place((0.53, 0.44, 0.25))
     assert math.dist(localizer.update(noisy, IDENTITY, IDENTITY)[:2], pose[:2]) < 0.5 * cell
+
+
+@pytest.mark.parametrize("x", [2.4, 4.0, 5.2])
+@pytest.mark.parametrize("crowd", [0.16, 0.2, 0.24])
+def test_a_hemmed_in_car_does_not_take_an_unmapped_wall_for_a_mapped_one(x, crowd):
+    pose, size, nobody = (x, 2.0, 0.0), np.array([6.0, 4.0]), np.empty((0, 5))
+    row = [(x + 0.4, y, 0.05) for y in np.arange(0, 4, 0.05)]
+    around = [(x - 0.35, 2.0, crowd), (x, 2.35, crowd), (x, 1.65, crowd)]
+    localizer = Localizer(walled_grid(*size))
+    localizer.place(pose)
+    for discs in (np.empty((0, 3)), *[np.array(row + around)] * 5):
+        found = localizer.update(cast(pose, size, discs, nobody, 0, Vehicle()), IDENTITY, IDENTITY)
+        assert found is None or math.dist(found[:2], pose[:2]) < 0.02
 
 
 INTEL_STEP = math.radians(1)

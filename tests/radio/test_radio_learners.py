@@ -29,13 +29,6 @@ SMALL = {
 }
 
 
-@pytest.fixture(autouse=True)
-def keep_denormals():
-    """Training flushes them for the whole process, which Hypothesis would refuse later."""
-    yield
-    torch.set_flush_denormal(False)
-
-
 def trained(algorithm, preset, reversed_part=None, **changes):
     """A learner after 12 steps, in which one part of the reward may have had its sign reversed."""
     settings = merge(preset_settings("cv2x", algorithm, preset), SMALL | changes)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from typing import NamedTuple
 
 from motorcade.arrays import Floats, Pose
 from motorcade.jit import kernel
@@ -10,7 +11,9 @@ from motorcade.world.lidar import BEAMS, beam_directions
 from motorcade.world.occupancy import FACE_OFFSET, Field, OccupancyGrid, cast_at_field
 
 _LOST_AFTER = 3  # scans in a row that do not fit
-_FEWEST_INLIERS = 0.2  # share of the returns; the rest may be cars and unmapped obstacles
+# Shares of the returns that must lie on the map; the rest may be cars and unmapped obstacles.
+_ENOUGH_TO_FOLLOW, _ENOUGH_TO_BEGIN = 0.05, 0.2
+_FARTHEST_LEAP = 0.5  # metres and radians; beyond it, a fit has found some other wall
 _MOST_THROUGH_WALLS = 0.15
 _CHECK_STRIDE = 4
 _DEEPEST_CELLS = 4
@@ -21,13 +24,22 @@ _SEARCH = [
 ]
 
 
+class _Fit(NamedTuple):
+    inliers: float  # the share of returns that lie on the map
+    through: float  # the share that the map says cannot be
+    sensor: Pose
+
+    def is_credible(self, enough: float) -> bool:
+        return self.inliers >= enough and self.through <= _MOST_THROUGH_WALLS
+
+
 class Localizer:
     def __init__(self, grid: OccupancyGrid) -> None:
         self._surfaces, self._obstacles = grid.surfaces, grid.obstacles
         self._pose: Pose | None = None
         self._odometry: Pose | None = None
         self._misfits = 0
-        self._doubt = 0.0
+        self._doubt, self._confirmed = 0.0, False
 
     @property
     def has_pose(self) -> bool:
@@ -40,6 +52,7 @@ class Localizer:
     def place(self, pose: Pose) -> None:
         """Begin again near `pose`. It is trusted only once a scan fits there."""
         self._pose, self._odometry, self._misfits, self._doubt = pose, None, _LOST_AFTER - 1, 0.3
+        self._confirmed = False
 
     def update(self, ranges: Floats, mount: Pose, odometry: Pose) -> Pose | None:
         """The base's pose in the map, or None while it is not known.
@@ -53,24 +66,32 @@ class Localizer:
         self._pose, self._odometry = compose(self._pose, moved), odometry
         self._doubt += 0.1 * (norm(moved[0], moved[1]) + abs(moved[2]))
         guess, doubt = compose(self._pose, mount), 0.01 + self._doubt
-        score, sensor = self._fit(ranges, guess, doubt, 1)
-        if score < 0:
-            starts = (compose(guess, offset) for offset in _SEARCH)
-            _, start = max(self._fit(ranges, start, 0.3, _CHECK_STRIDE) for start in starts)
-            score, sensor = self._fit(ranges, start, 0.05, 1)
-        if score < 0:
-            self._misfits += 1
-            return None if self.is_lost else self._pose
-        self._pose, self._misfits = compose(sensor, relative(mount, IDENTITY)), 0
-        self._doubt = 0.0
+        fit = self._fit(ranges, guess, doubt, 1)
+        if not fit.is_credible(_ENOUGH_TO_FOLLOW if self._confirmed else _ENOUGH_TO_BEGIN):
+            # A blocked view is no reason to look elsewhere, where an obstacle may pass for a wall.
+            denied = fit.through > _MOST_THROUGH_WALLS or not self._confirmed
+            found = self._search(ranges, guess) if denied else None
+            if found is None:
+                self._misfits += 1
+                return None if self.is_lost else self._pose
+            fit = found
+        self._pose, self._misfits = compose(fit.sensor, relative(mount, IDENTITY)), 0
+        self._doubt, self._confirmed = 0.0, True
         return self._pose
 
-    def _fit(self, ranges: Floats, guess: Pose, doubt: float, stride: int) -> tuple[float, Pose]:
-        """The share of returns that lie on the map, less 1 if the fit is not credible; the pose."""
+    def _search(self, ranges: Floats, guess: Pose) -> _Fit | None:
+        def is_near(fit: _Fit) -> bool:
+            x, y, turn = relative(guess, fit.sensor)
+            return max(norm(x, y), abs(turn)) < _FARTHEST_LEAP
+
+        fits = (self._fit(ranges, compose(guess, step), 0.3, _CHECK_STRIDE) for step in _SEARCH)
+        credible = [fit for fit in fits if is_near(fit) and fit.is_credible(_ENOUGH_TO_BEGIN)]
+        return self._fit(ranges, max(credible).sensor, 0.05, 1) if credible else None
+
+    def _fit(self, ranges: Floats, guess: Pose, doubt: float, stride: int) -> _Fit:
         sensor, inliers = _match(self._surfaces, ranges, guess, doubt, stride)
         through = _share_through_walls(self._obstacles, self._surfaces, ranges, sensor)
-        credible = inliers >= _FEWEST_INLIERS and through <= _MOST_THROUGH_WALLS
-        return inliers - (0.0 if credible else 1.0 + through), sensor
+        return _Fit(inliers, through, sensor)
 
 
 @kernel

@@ -56,6 +56,7 @@ class Record:
         self.stops: Counter[Reason] = Counter()
         self.replays: list[Episode] = []
         self._least_gap, self._success_seconds = math.inf, 0.0
+        self._worst_error = 0.0
         self._errors = np.zeros((2, _ERROR_BINS), np.int64)  # histograms: position, yaw
 
     def begin(self, number: int, world: Arena) -> None:
@@ -69,10 +70,9 @@ class Record:
 
     def believe(self, car: int, message: PeerState, truth: Pose) -> None:
         self._groups[car], (x, y, yaw) = message.group, message.pose
-        errors = (
-            norm(x - truth[0], y - truth[1]) / _POSITION_BIN,
-            abs(wrap(yaw - truth[2])) / _YAW_BIN,
-        )
+        distance = norm(x - truth[0], y - truth[1])
+        self._worst_error = max(self._worst_error, distance)
+        errors = (distance / _POSITION_BIN, abs(wrap(yaw - truth[2])) / _YAW_BIN)
         for row, error in enumerate(errors):
             self._errors[row, int(min(error, _ERROR_BINS - 1))] += 1
 
@@ -119,6 +119,7 @@ class Record:
             "mean_time_s": self._success_seconds / successes if successes else None,
             "min_gap_m": self._least_gap,
             "pose_error_p95_m": position * _POSITION_BIN if localized else None,
+            "pose_error_max_m": self._worst_error if localized else None,
             "yaw_error_p95_rad": yaw * _YAW_BIN if localized else None,
             "stops": {reason.value: count for reason, count in self.stops.most_common() if count},
         }

@@ -9,7 +9,7 @@ from motorcade.driving.peers import Peers
 from motorcade.driving.safety import Hazards, nearest_safe
 from motorcade.driving.settings import Safety
 from motorcade.messages import Claim, PeerState
-from motorcade.scenario import load_scenario
+from motorcade.scenario import FixedScenario, load_scenario
 from motorcade.world.bicycle import follow
 from motorcade.world.contact import body, disc_gap
 from motorcade.world.lidar import BEAMS, cast
@@ -21,7 +21,7 @@ commands = st.tuples(st.floats(-1, 1), st.floats(-0.6, 0.6))
 
 
 def among(points):
-    rows = np.column_stack([np.reshape(points, (-1, 2)), np.zeros(len(points))])
+    rows = np.column_stack([np.reshape(points, (-1, 2)), np.tile((0, 1), (len(points), 1))])
     return Hazards(rows, np.empty((0, 1, 6)), np.empty(0))
 
 
@@ -69,10 +69,14 @@ def test_it_never_adds_speed_beyond_what_braking_leaves(speed, wanted, distance)
     assert abs(chosen) <= max(abs(wanted[0]), abs(speed) - 0.05) + 1e-9
 
 
-@settings(max_examples=12)
-@given(st.integers(0, 10**6), st.sampled_from(["ackermann", "twist"]), st.floats(-1, 1))
-def test_a_reckless_fleet_makes_no_contact(seed, base, turn):
-    scenario = load_scenario("navigation", ["layout=free", "time_limit=8", f"base.output={base}"])
+CONDITIONS = ["cars=5", "base.output=twist", "sensing.peer_loss=0.5", "sensing.peer_loss=1"]
+CONDITIONS += ["sensing.peer_delay=0.2", "sensing.command_delay=0.2"]
+
+
+@settings(max_examples=60)
+@given(st.integers(0, 10**6), st.sampled_from(CONDITIONS), st.floats(-1, 1))
+def test_a_reckless_fleet_makes_no_contact(seed, condition, turn):
+    scenario = load_scenario("navigation", ["layout=free", "time_limit=6", condition])
     rig = Rig(scenario, constant(1.0, turn), seed)
     assert rig.figures()["collision_rate"] == 0
     assert max(states[:, SPEED].max() for _, states in rig.states) > 0.2
@@ -100,3 +104,25 @@ def test_a_silent_peer_stays_an_obstacle_until_its_place_is_seen_empty():
     walls, no_discs = np.full(2, math.inf), np.empty((0, 3))
     assert places(61.0, cast(sensor, walls, no_discs, stopped, -1, CAR)).tolist() == [ghosts.max()]
     assert len(places(62.0, np.full(BEAMS, math.inf))) == 0
+
+
+@pytest.mark.parametrize("angle", [0.1, 0.3, 0.8, 1.6, 3.1])
+def test_cars_that_cannot_hear_each_other_do_not_converge(angle):
+    def towards_the_middle(name, yaw):
+        start = (3 - 2 * math.cos(yaw), 3 - 2 * math.sin(yaw) - math.copysign(0.05, yaw), yaw)
+        return {"name": name, "start": start, "goal": (0.5, 3 + yaw, 0)}
+
+    cars = [towards_the_middle("left", angle / 2), towards_the_middle("right", -angle / 2)]
+    keys = {"arena": {"length": 6, "width": 6}, "sensing": {"peer_loss": 1}, "time_limit": 10}
+    scenario = FixedScenario.model_validate({"cars": cars, "tracker": "direct", **keys})
+    assert 0.01 < Rig(scenario, constant(1.0)).figures()["min_gap_m"] < 0.4
+
+
+def test_it_does_not_swerve_into_a_post_to_avoid_what_may_not_be_there():
+    post, flank = (0.33, 0.125, 0.0, 1.0), (0.3, -0.04, 0.0, 0.0)
+    hazards = among([])._replace(points=np.array([post, flank]))
+    speed, steering, _ = filtered(0.45, (0.45, 0.0), hazards)
+    state = np.array([0.0, 0.0, 0.0, 0.45, 0.0])
+    for _ in range(20):
+        follow(state, speed, steering, SUBSTEP, CAR)
+        assert disc_gap(body(tuple(state[:3]), CAR), np.array([post])) > 0.01

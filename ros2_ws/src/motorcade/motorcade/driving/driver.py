@@ -140,7 +140,7 @@ class Driver:
         points = lidar_hazards(
             sweep.steady,
             sweep.approach,
-            unclaimed,
+            without_peers(sweep.ranges, view.sensor, scanned[peers.punctual], scenario.vehicle),
             view.sensor,
             self._top_speed(),
             scenario.safety,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from motorcade.arrays import Floats, Pose
+from motorcade.arrays import Flags, Floats, Pose
 from motorcade.driving.observation import PEER_SIZE
 from motorcade.driving.safety import path_steps, stopping_path
 from motorcade.driving.settings import CONTROL_PERIOD, MAX_LATENCY, Safety
@@ -19,6 +19,7 @@ from motorcade.world.vehicle import SPEED, STATE_SIZE, SUBSTEP, Vehicle
 
 PEER_TIMEOUT = 0.45
 """Seconds after which a peer is silent."""
+_STALE_CLAIM = 0.27  # seconds
 _DRIFT = 0.15  # m/s by which a peer may leave the path that it claimed
 _GHOST_PLACES = 4
 
@@ -44,6 +45,11 @@ class Peers:
     @property
     def all_heard(self) -> bool:
         return len(self.heard) == len(self._names)
+
+    @property
+    def punctual(self) -> Flags:
+        """Of each heard peer, whether its claim is fresh enough to be believed over the lidar."""
+        return self._rows[:, -1] < _STALE_CLAIM
 
     def receive(self, message: PeerState, now: float) -> None:
         numbers = (*message.state, *message.claim, *message.goal, message.lead)
@@ -122,8 +128,11 @@ def _bodies(
         speed, steering, stop_steering = _claim(row)
         late = max(row[-1] - CONTROL_PERIOD, 0.0)
         skip = max(round((row[-1] - row[-2] + seconds_on) / SUBSTEP), 0)
+        # One that was speeding up may have gone on doing so since it spoke.
+        gain = speed - row[SPEED] if abs(speed) > abs(row[SPEED]) else 0.0
         for index in range(3 if stop_steering == steering else 6):
-            claim = (speed, steering, stop_steering if index < 3 else steering)
+            reached = speed + 0.5 * (index % 3) * gain * row[-1] / CONTROL_PERIOD
+            claim = (reached, steering, stop_steering if index < 3 else steering)
             hold = 0.5 * (index % 3) * (safety.hold + late)
             stopping_path(bodies[count], row[:STATE_SIZE], claim, hold, skip, vehicle)
             margins[count] += _DRIFT * late * min(0.3 + abs(row[SPEED]) / vehicle.max_speed, 1.0)

@@ -19,15 +19,18 @@ from motorcade.world.vehicle import SPEED, STEERING, SUBSTEP, Vehicle
 
 _STEERING_CHOICES = 9
 _SPEED_CHOICES = 5
+_NOTICING = 0.15  # seconds that a car takes to see on its lidar that another moves
+_CREEPING = 0.06  # m/s
 _CLOSEST_SHARE = 0.6  # of the margin: how near a car that is already too near may stay
 # Where no command keeps every margin, a shortfall counts for less the less certain it is.
-_PEER_WEIGHT, _FAILURE_WEIGHT = 0.4, 0.1
+_PEER_WEIGHT, _FAILURE_WEIGHT, _GUESS_WEIGHT = 0.3, 0.1, 0.05
+_HARMLESS = 0.01  # metres of a sure shortfall, beyond which its cost grows faster than the others'
 
 
 class Hazards(NamedTuple):
     """In the frame of the car's state."""
 
-    points: Floats  # (n, 3): x, y, and metres by which what stands there may yet come nearer
+    points: Floats  # (n, 4): x, y, metres by which it may yet come nearer, and 1 if it is sure
     bodies: Floats  # (m, steps, 6): where a peer may be, as boxes, substep by substep
     margins: Floats  # (m,): metres to keep from each of those
 
@@ -84,42 +87,49 @@ def lidar_hazards(
 ) -> Floats:
     """`Hazards.points`. Arrays are (BEAMS,); `unclaimed` is NaN where a heard peer returns.
 
-    Such a return is left to the peer's claim, unless it has not moved. Any other that is moving
-    is grown by the distance in which a car at that speed, up to `top_speed`, would stop.
+    Such a return is left to the peer's claim. If it has not moved it is kept as unsure: it may be
+    a post beside the peer, or only a flank that slides past. Any other that is moving is grown by
+    the distance in which a car at that speed, up to `top_speed`, would stop.
     """
-    directions, points, count = beam_directions(sensor[2]), np.empty((BEAMS, 3)), 0
+    directions, points, count = beam_directions(sensor[2]), np.empty((BEAMS, 4)), 0
     for beam in range(BEAMS):
         if ranges[beam] < math.inf and (approach[beam] == 0 or not math.isnan(unclaimed[beam])):
             speed = min(approach[beam], top_speed) if approach[beam] > 0 else 0.0
             points[count, 0] = sensor[0] + ranges[beam] * directions[0, beam]
             points[count, 1] = sensor[1] + ranges[beam] * directions[1, beam]
-            points[count, 2] = speed * (safety.hold + 0.5 * speed / vehicle.max_acceleration)
+            points[count, 2] = speed * (
+                safety.hold + _NOTICING + 0.5 * speed / vehicle.max_acceleration
+            )
+            points[count, 3] = not math.isnan(unclaimed[beam])
             count += 1
     return points[:count]
 
 
 @kernel
 def _within_reach(state: Floats, points: Floats, safety: Safety, vehicle: Vehicle) -> Floats:
-    """(n, 3): x, y, and the distance that the body must keep, for the points that can matter."""
+    """(n, 4) for the points that can matter: x, y, the distance to keep, and its sure part."""
     box = body(pose_of(state), vehicle)
     speed = abs(state[SPEED]) + vehicle.max_acceleration * CONTROL_PERIOD
     travel = speed * (safety.hold + SUBSTEP + 0.5 * speed / vehicle.max_acceleration)
-    swing = (
-        1.0 + vehicle.length / vehicle.min_turning_radius
-    )  # corners travel further than the axle
-    near, count, nearest = np.empty((len(points), 3)), 0, math.inf
+    swing = 1.0 + vehicle.length / vehicle.min_turning_radius  # corners outrun the axle
+    near, count, nearest = np.empty((len(points), 4)), 0, math.inf
     for point in range(len(points)):
         gap = point_gap(box, points[point, 0], points[point, 1])
         nearest = min(nearest, gap)
         if gap < swing * travel + safety.margin + points[point, 2]:
-            near[count, 0], near[count, 1] = points[point, 0], points[point, 1]
-            near[count, 2] = points[point, 2]
+            for column in range(4):
+                near[count, column] = points[point, column]
             count += 1
     # A car that is already too near may leave, or pass along; it may not come nearer still.
     margin = clamp(nearest, _CLOSEST_SHARE * safety.margin, safety.margin)
     for point in range(count):
-        gap = point_gap(box, near[point, 0], near[point, 1])
-        near[point, 2] = min(margin + near[point, 2], gap - 1e-6)
+        x, y, growth, sure = near[point, 0], near[point, 1], near[point, 2], near[point, 3]
+        gap = point_gap(box, x, y) - 1e-6
+        ahead = math.copysign(1.0, state[SPEED]) * (box[2] * (x - box[0]) + box[3] * (y - box[1]))
+        # Nor may it pass along what moves: two cars side by side would each let the other close in.
+        must_yield = growth > 0.0 and ahead > -box[4] and abs(state[SPEED]) > _CREEPING
+        near[point, 2] = margin + growth if must_yield else min(margin + growth, gap)
+        near[point, 3] = min(margin, gap) if sure else -math.inf
     return near[:count]
 
 
@@ -139,7 +149,7 @@ def _peer_gap(path: Floats, other: Floats, enough: float) -> float:
 def _slack(
     path: Floats, moving: int, near: Floats, bodies: Floats, needed: Floats, floor: float
 ) -> float:
-    """Zero if the path keeps every distance; otherwise the worst shortfall, down to `floor`."""
+    """Zero if the path keeps every distance, or minus the worst shortfall's cost, to `floor`."""
     slack = 0.0
     for other in range(len(bodies)):
         gap = _peer_gap(path, bodies[other], needed[other])
@@ -149,7 +159,11 @@ def _slack(
             break
         box = _box(path[step])
         for point in range(len(near)):
-            slack = min(slack, point_gap(box, near[point, 0], near[point, 1]) - near[point, 2])
+            gap = point_gap(box, near[point, 0], near[point, 1])
+            if gap < near[point, 2]:
+                sure = max(near[point, 3] - gap, 0.0)
+                cost = _GUESS_WEIGHT * (near[point, 2] - gap) + sure * (0.3 + sure / _HARMLESS)
+                slack = min(slack, -cost)
     return slack
 
 
@@ -192,8 +206,7 @@ def nearest_safe(
 
     `straightens` is for a base that centres its wheels when told to stop. It needs room both to
     slow down along its arc, as this filter can make it, and to stop straight after a failure.
-    Where nothing keeps every margin, the command that falls least short is taken, and the
-    slower of equals.
+    Where nothing keeps every margin, the command that falls least short is taken.
     """
     limit, change = steering_limit(vehicle), vehicle.max_acceleration * CONTROL_PERIOD
     steering = clamp(steering, -limit, limit)
@@ -224,6 +237,8 @@ def nearest_safe(
             slack += _FAILURE_WEIGHT * _slack(path, moving, near, hazards.bodies, needed, -math.inf)
         if slack >= 0.0:
             return option, angle, attempt > 0
-        if slack - 0.01 * abs(option) > best:
-            best, best_speed, best_steering = slack - 0.01 * abs(option), option, angle
+        # Peers expect it to brake on the arc that it claimed.
+        slack -= 0.03 * abs(option) + 0.002 * abs(angle - last_steering) / limit
+        if slack > best:
+            best, best_speed, best_steering = slack, option, angle
     return best_speed, best_steering, True

@@ -57,14 +57,14 @@ MISSIONS = [(3.5, 1.0), (2.0, 1.9), (0.5, 1.2), (2.4, 0.4), (3.4, 1.8)]
 MISSIONS += [(1.0, 1.6), (1.9, 1.2), (3.5, 0.5), (0.6, 0.4), (2.1, 1.8)]
 
 
-class Session:
+class LiveCar:
     """One car's real processes, round a simulator in this process, whose truth a test can read."""
 
     def __init__(self, probe, folder, own_driver=False, **keys):
         # The scenario's own goal is in a corner that no tour stops in, so the episode goes on.
-        car = {"name": "car1", "start": [0.5, 0.5, 0], "goal": [3.9, 2.2, 0]}
+        listed = {"name": "car1", "start": [0.5, 0.5, 0], "goal": [3.9, 2.2, 0]}
         folder.mkdir(exist_ok=True)
-        (folder / "one.yaml").write_text(json.dumps({"cars": [car], "time_limit": 900} | keys))
+        (folder / "one.yaml").write_text(json.dumps({"cars": [listed], "time_limit": 900} | keys))
         self.plan = plan = Plan(source=str(folder / "one.yaml"), out=folder).checked()
         self.record = Record(["car1"], io.BytesIO())
         node = Node("simulator")
@@ -137,7 +137,7 @@ def mapped(tmp_path_factory):
     with Probe() as probe:
         maps = probe.listen(GridMessage, "/car1/map", ports.LATCHED)
         keys = {"localizer": "slam_toolbox", "obstacles": POSTS, "sensing": exact_start}
-        Session(probe, folder, **keys).visit(*MAPPING_TOUR)
+        LiveCar(probe, folder, **keys).visit(*MAPPING_TOUR)
         service = ("/car1/slam_toolbox/serialize_map", "slam_toolbox/srv/SerializePoseGraph")
         request = json.dumps({"filename": str(folder / "arena")})
         call = ["ros2", "service", "call", *service, request]
@@ -158,24 +158,24 @@ def test_ten_missions_on_slam_toolbox_and_nav2_where_ours_localizes_as_well(mapp
     keys = {"localizer": "slam_toolbox", "pose_graph": str(mapped / "arena.posegraph")}
     unmapped = {"x": 2.9, "y": 0.9, "radius": 0.08}
     with Probe() as probe:
-        session = Session(probe, tmp_path, tracker="nav2", obstacles=[*POSTS, unmapped], **keys)
-        session.visit(*MISSIONS)
+        car = LiveCar(probe, tmp_path, tracker="nav2", obstacles=[*POSTS, unmapped], **keys)
+        car.visit(*MISSIONS)
 
     # The built-in localizer gets the same scans and odometry, and slam_toolbox's own map.
-    scenario, built_in = session.plan.scenario, {}
+    scenario, built_in = car.plan.scenario, {}
     senses = Senses(scenario.frames, scenario.vehicle, Localizer(read_map(mapped / "arena.yaml")))
-    for stamp, _, mail in session.log:
+    for stamp, _, mail in car.log:
         for message in mail:
             senses.receive(message, stamp * 1e-9)
         senses.update(stamp * 1e-9)
-        if stamp in session.beliefs:
+        if stamp in car.beliefs:
             assert senses.pose_fault(stamp * 1e-9) is None
             built_in[stamp] = senses.view().pose
-    theirs, ours = (errors_p95(poses, session.log) for poses in (session.beliefs, built_in))
+    theirs, ours = (errors_p95(poses, car.log) for poses in (car.beliefs, built_in))
     for name, (metres, radians) in {"slam_toolbox": theirs, "built-in": ours}.items():
         print(f"{name}: {100 * metres:.2f} cm and {math.degrees(radians):.2f} degrees at p95")
-    print(session.record.stops)
-    assert session.record.stops[Reason.NO_TRACKER] < 10
+    print(car.record.stops)
+    assert car.record.stops[Reason.NO_TRACKER] < 10
     assert (ours <= theirs).all()
 
 
@@ -211,12 +211,12 @@ def tracking_error(tracker, folder, monkeypatch):
         return route[np.minimum(np.arange(first, first + poses), len(route) - 1)]
 
     with monkeypatch.context() as patch, Probe() as probe:
-        session = Session(probe, folder, own_driver=True, tracker=tracker)
+        car = LiveCar(probe, folder, own_driver=True, tracker=tracker)
         patch.setattr("motorcade.driving.trackers.roll_out", next_part)
-        session.send(Mission((3.9, 2.2, 0.0)))
+        car.send(Mission((3.9, 2.2, 0.0)))
         wait_for(lambda: began and began[-1] - began[0] > 0.1 * len(route), 60)
-        assert not session.crashed
-    driven = np.array([state[:2] for _, state, _ in session.log if state[SPEED]])
+        assert not car.crashed
+    driven = np.array([state[:2] for _, state, _ in car.log if state[SPEED]])
     line = shapely.LineString(route[:, :2])
     assert shapely.LineString(driven).length > 0.8 * line.length
     return math.sqrt(np.mean(shapely.distance(shapely.points(driven), line) ** 2))

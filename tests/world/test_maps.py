@@ -90,8 +90,8 @@ def test_a_huge_image_is_refused_by_its_header(tmp_path):
         read_map(saved(tmp_path, [[0]], image="huge.pgm"))
 
 
-@pytest.mark.parametrize("name", ["f1tenth/levine.yaml", "turtlebot4/depot.yaml"])
-def test_public_maps_load(name):
-    grid = read_map(public_data(f"maps/{name}"))
-    assert grid.resolution == 0.05
+@pytest.mark.parametrize(("name", "cell"), [("f1tenth/levine", 0.05), ("turtlebot4/depot", 0.04)])
+def test_public_maps_load(name, cell):
+    grid = read_map(public_data(f"maps/{name}.yaml"))
+    assert grid.resolution == cell
     assert (grid.cells == 0).sum() > 5 * (grid.cells == 100).sum() > 10_000

@@ -45,6 +45,7 @@ def test_a_silent_input_stops_its_car_and_nobody_runs_into_it(kind, reason):
     assert (rig.simulation.world.states[0, 1, SPEED], rig.reason(1)) == (0, reason)
     figures = rig.figures()
     assert (figures["success_rate"], figures["stops"][reason.value]) == (1, 1)
+    assert figures["pose_error_max_m"] < 0.02
 
 
 def test_a_lidar_that_repeats_its_last_scan_counts_as_silent():

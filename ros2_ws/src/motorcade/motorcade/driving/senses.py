@@ -26,6 +26,7 @@ from motorcade.world.vehicle import Vehicle
 
 SLEW_SPEED, SLEW_TURN_RATE = 0.15, 0.3
 """How fast, in m/s and rad/s, a moving car's pose follows a jump in map->odom."""
+_UNPLACED_AFTER = 0.15  # seconds between odom's last transform and a scan
 
 
 class View(NamedTuple):
@@ -50,6 +51,7 @@ class Senses:
         self._surroundings = Surroundings(vehicle)
         self._scan: Scan | None = None
         self._scan_stamp: int | None = None
+        self._pose_stamp = 0
         self._scan_heard = self._sweep_time = self._odometry_heard = self._moved_at = -math.inf
         self._odometry = Odometry(-1, IDENTITY, 0.0, 0.0)
         self._sweep: Sweep | None = None
@@ -72,6 +74,8 @@ class Senses:
                     self._odometry, self._odometry_heard = message, now
             case Transform() if not (self._localizer and message.child == self._frames.odom):
                 self._transforms.add(message, now)
+                if message.parent.lstrip("/") == self._frames.odom.lstrip("/"):
+                    self._pose_stamp = message.stamp
             case StaticTransforms(transforms):
                 for transform in transforms:
                     self._transforms.add(transform, math.inf)
@@ -110,7 +114,9 @@ class Senses:
         self._follow_odometry(base.pose, seconds)
         self._moved_at = base.heard
         scan, self._scan = self._scan, None
-        published = self._take_scan(scan) if scan else []
+        # Without odometry the localizer would find the motion now, and be told of it again later.
+        placed = self._scan_heard - base.heard < _UNPLACED_AFTER
+        published = self._take_scan(scan) if scan and placed else []
         self._follow_map(min(seconds, CONTROL_PERIOD), now)
         return published
 
@@ -118,7 +124,7 @@ class Senses:
         """Valid only without a sensor fault."""
         assert self._sweep is not None
         return View(
-            stamp=self._odometry.stamp,
+            stamp=self._pose_stamp,
             time=self._moved_at,
             pose=compose(self._map_from_track, self._track),
             odometry=self._base_in_odom,

@@ -101,10 +101,10 @@ class Driver:
         waited = now - self._stepped
         if waited >= _LONGEST_PERIOD or (waited >= _SHORTEST_PERIOD and self._senses.has_new_scan):
             return True
-        if now - self._guard_heard > PROCESS_TIMEOUT:
+        if self._guard_is_silent(now):
             return self._command.reason != Reason.NO_GUARD
         placed = now - self._teleop_heard <= SENSOR_TIMEOUT or not self._senses.pose_fault(now)
-        return self._command.speed != 0.0 and not (placed and not self._senses.sensor_fault(now))
+        return self._command.speed != 0.0 and (not placed or bool(self._senses.sensor_fault(now)))
 
     def step(self, now: float) -> list[Message]:
         """Run one cycle. The command comes first among the messages."""
@@ -116,7 +116,7 @@ class Driver:
             command = self._decide(scene, now)
             if not self._senses.pose_fault(now):
                 self._outbox.append(self._broadcast(scene, command, now))
-        if now - self._guard_heard > PROCESS_TIMEOUT:  # many bases would keep their last command
+        if self._guard_is_silent(now):  # many bases would keep their last command
             command, scenario = self._stop(Reason.NO_GUARD), self._scenario
             self._outbox.insert(
                 0, base_command(0.0, command.steering, scenario.base, scenario.vehicle)
@@ -124,6 +124,9 @@ class Driver:
         self._command = command
         self._predictor.record(command.speed, self._claim(command).steering, now)
         return [command, *self._outbox]
+
+    def _guard_is_silent(self, now: float) -> bool:
+        return now - self._guard_heard > PROCESS_TIMEOUT
 
     def _look(self, now: float) -> _Scene:
         view, peers, scenario = self._senses.view(), self._peers, self._scenario
@@ -151,7 +154,7 @@ class Driver:
         return _Scene(view, situation, Hazards(points, *peers.bodies(latency)), unclaimed, fault)
 
     def _decide(self, scene: _Scene, now: float) -> Command:
-        if now - self._guard_heard > PROCESS_TIMEOUT:
+        if self._guard_is_silent(now):
             return self._stop(Reason.NO_GUARD)
         if not self._guard.armed:
             return self._stop(Reason.DISARMED)
